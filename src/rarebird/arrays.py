@@ -1,0 +1,61 @@
+"""Names for the array types that the packages pass around."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Flags: TypeAlias = NDArray[np.bool_]
+Array: TypeAlias = NDArray[Any]
+
+#: A dense array or a SciPy sparse matrix, one row per case.
+Matrix: TypeAlias = Any
+#: A `Matrix` or a pandas frame.
+Rows: TypeAlias = Any
+
+
+def take_rows(rows: Rows, index: Ints | slice) -> Rows:
+    """Select rows by position from a frame, an array or a sparse matrix."""
+    return rows.iloc[index] if hasattr(rows, "iloc") else rows[index]
+
+
+def softmax(scores: Floats) -> Floats:
+    """Turn each row of scores into probabilities."""
+    raised = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return raised / raised.sum(axis=1, keepdims=True)
+
+
+def ratio(top: Array, bottom: Array, empty: float = np.nan) -> Floats:
+    """Divide, giving `empty` where there is nothing to divide by."""
+    top, bottom = np.broadcast_arrays(top, bottom)
+    return np.divide(top, bottom, out=np.full(top.shape, empty), where=bottom > 0)
+
+
+def class_cap(counts: Ints, total: int) -> int:
+    """The most rows any class may keep so that about `total` remain and small classes stay whole.
+
+    >>> class_cap(np.array([900, 80, 20]), 300)
+    200
+    """
+    ordered = np.sort(counts)
+    below = np.cumsum(ordered) - ordered
+    caps = (total - below) // np.arange(len(ordered), 0, -1)
+    binding = np.flatnonzero(caps < ordered)
+    return max(int(caps[binding[0]] if len(binding) else ordered[-1]), 1)
+
+
+def thin_classes(y: Ints, total: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """Pick about `total` rows, thinning the large classes first.
+
+    Returns their positions in order, and how many rows each one stands for.
+    """
+    if len(y) <= total:
+        return np.arange(len(y)), np.ones(len(y))
+    counts = np.bincount(y)
+    kept = np.minimum(counts, class_cap(counts, total))
+    members = np.split(np.argsort(y, kind="stable"), np.cumsum(counts)[:-1])
+    picks = [rng.choice(rows, n, replace=False) for rows, n in zip(members, kept, strict=True)]
+    index = np.sort(np.concatenate(picks))
+    return index, ratio(counts, kept)[y[index]]

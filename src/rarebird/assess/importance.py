@@ -1,0 +1,88 @@
+"""Which columns matter: how much worse the predictions get when one is shuffled."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from rarebird.arrays import Floats, Ints, thin_classes
+from rarebird.assess.resample import Estimate, Resampler
+from rarebird.data.checks import column_strength
+from rarebird.data.dataset import Dataset
+from rarebird.forms import Form
+from rarebird.parallel import Progress, run_all
+
+_ROWS = 1_500
+_COLUMNS = 60
+_CELLS = 5_000_000  # in one batch of shuffled copies
+
+
+@dataclass(frozen=True)
+class Importance:
+    column: str
+    #: The rise in log loss, with every class counting equally.
+    loss: Estimate
+
+
+def column_importance(
+    data: Dataset,
+    scorers: Sequence[Form],
+    fold: Ints,
+    seed: int,
+    jobs: int | None,
+    progress: Progress,
+) -> list[Importance]:
+    """Score each row with `scorers[fold[row]]`, which must not have been trained on it."""
+    if not data.columns:
+        return []
+    rng = np.random.default_rng([seed, 4])
+    budget = int(np.clip(_CELLS // 20 // len(data.columns), 200, _ROWS))
+    index, stands_for = thin_classes(data.y, budget, rng)
+    frame, y, fold = data.features.iloc[index], data.y[index], fold[index]
+    # The shuffled-in values follow the real class shares, not the sample's.
+    donors = data.features.iloc[rng.integers(len(data.y), size=len(index))]
+    names = list(data.columns)
+    if len(names) > _COLUMNS:
+        names = sorted(names, key=lambda name: -column_strength(frame[name], y))[:_COLUMNS]
+    shares = np.bincount(y, stands_for, len(data.target.classes)) / len(data.y)
+
+    def losses(k: int) -> Floats:
+        rows = fold == k
+        p = _shuffled(scorers[k], frame[rows], donors[rows], names) / np.maximum(shares, 1e-12)
+        own = np.take_along_axis(p, y[rows][None, :, None], axis=2)[..., 0]
+        return -np.log(np.maximum(own / (p * (shares > 0)).sum(axis=2), 1e-6))
+
+    folds = np.unique(fold).tolist()
+    loss = np.empty((1 + len(names), len(y)))
+    for k, part in zip(
+        folds, run_all(losses, folds, jobs, progress, "Weighing the columns"), strict=True
+    ):
+        loss[:, fold == k] = part
+    draws = Resampler(len(y), None if data.groups is None else data.groups[index], seed)
+    classes = np.unique(y, return_inverse=True)[1]
+    rows = draws.totals(classes, classes.max() + 1)
+    found = []
+    for name, rise in zip(names, loss[1:] - loss[0], strict=True):
+        mean = (draws.totals(classes, len(rows), rise) / rows).mean(axis=0)
+        found.append(Importance(name, draws.estimate(mean, -np.inf, np.inf)))
+    return sorted(found, key=lambda item: -(item.loss.value or 0))
+
+
+def _shuffled(scorer: Form, frame: pd.DataFrame, donors: pd.DataFrame, names: list[str]) -> Floats:
+    """Probabilities for the rows as they are, then with each named column taken from `donors`."""
+    swapped = np.vstack(
+        [np.zeros(frame.shape[1], bool), np.equal.outer(names, frame.columns.to_numpy(str))]
+    )
+    n, both = len(frame), pd.concat([frame, donors], ignore_index=True)
+    parts = []
+    for batch in np.array_split(swapped, min(len(swapped), 1 + swapped.size * n // _CELLS)):
+        source = np.tile(np.arange(n), len(batch))[:, None] + n * batch.repeat(n, axis=0)
+        parts.append(scorer.apply(mix_rows(both, source)).reshape(len(batch), n, -1))
+    return np.concatenate(parts)
+
+
+def mix_rows(frame: pd.DataFrame, source: Ints) -> pd.DataFrame:
+    """A frame whose cell (i, j) comes from row `source[i, j]` of `frame`."""
+    columns = {name: frame[name].array.take(source[:, j]) for j, name in enumerate(frame.columns)}
+    return pd.DataFrame(columns, copy=False)

@@ -1,0 +1,142 @@
+"""Every metric of a set of predictions, with its interval."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rarebird.arrays import Floats, Ints, ratio
+from rarebird.assess.resample import DRAWS, Estimate, Resampler
+from rarebird.assess.scores import (
+    COUNT_METRICS,
+    RANK_METRICS,
+    brier_by_row,
+    mean_where_defined,
+    rank_metrics,
+    score_bins,
+)
+
+_RANGES = {"kappa": (-1.0, 1.0), "mcc": (-1.0, 1.0), "brier": (0.0, 2.0)}
+_MARKS = 128  # score bins are plenty at this many, for the width of an interval
+
+
+@dataclass(eq=False)
+class Scored:
+    """Predictions for rows that the model was not trained on, beside the truth."""
+
+    y: Ints
+    p: Floats
+    decided: Ints
+    positive: int
+    groups: Ints | None = None
+    seed: int = 0
+    #: The positive class's probability, shifted in each fold so that the threshold which that
+    #: fold was scored with falls on the saved one. None where the two are the same.
+    aligned: Floats | None = None
+
+    @property
+    def n_classes(self) -> int:
+        return self.p.shape[1]
+
+    @cached_property
+    def confusion(self) -> Ints:
+        """Actual classes down, predicted across."""
+        k = self.n_classes
+        return np.bincount(self.y * k + self.decided, minlength=k * k).reshape(k, k)
+
+    @property
+    def ranked_classes(self) -> list[int]:
+        """The classes that ranking metrics average over: the positive one of two, else all."""
+        wanted = [self.positive] if self.n_classes == 2 else range(self.n_classes)
+        return [k for k in wanted if self.confusion[k].any()]
+
+    def points(self) -> dict[str, float]:
+        """The metrics without intervals, NaN where undefined."""
+        table = self.confusion.astype(float)
+        counts = np.diag(table), table.sum(axis=0), table.sum(axis=1)
+        found = {name: float(metric(*counts)) for name, metric in COUNT_METRICS.items()}
+        ranks = [rank_metrics(self.p[:, k], self.y == k) for k in self.ranked_classes]
+        for name in RANK_METRICS:
+            found[name] = float(mean_where_defined(np.array([rank[name] for rank in ranks])))
+        return found | {"brier": float(brier_by_row(self.p, self.y).mean())}
+
+
+class Assessment:
+    """Intervals for one `Scored`, all from the same resamples."""
+
+    def __init__(self, scored: Scored) -> None:
+        self.scored = scored
+        self._draws = Resampler(len(scored.y), scored.groups, scored.seed)
+        k = scored.n_classes
+        self._right = self._draws.totals(scored.y, k, scored.y == scored.decided)
+        self._given = self._draws.totals(scored.decided, k)
+        self._actual = self._draws.totals(scored.y, k)
+        # The prior is spread over the classes, or many small ones would drown the data in it.
+        self._prior_rows = 1 / k
+
+    def overall(self) -> dict[str, Estimate]:
+        scored, present = self.scored, self._actual[:, :1] > 0
+        right, wrong = (
+            self._draws.prior(scored.n_classes, self._prior_rows) * present for _ in "rw"
+        )
+        # An imagined mistake goes to the other classes in proportion to their size.
+        size = self._actual[:, :1]
+        outflow = ratio(wrong, size.sum() - size, 0.0)
+        given = self._given + right + size * (outflow.sum(axis=0) - outflow)
+        counts = self._right + right, given, self._actual + right + wrong
+        draws = {name: metric(*counts) for name, metric in COUNT_METRICS.items()}
+        ranks = [self._ranking(k) for k in scored.ranked_classes]
+        for name in RANK_METRICS:
+            stacked = np.array([rank[name] for rank in ranks]).reshape(-1, 1 + DRAWS)
+            draws[name] = mean_where_defined(stacked)
+        errors = self._draws.totals(np.zeros_like(scored.y), 1, brier_by_row(scored.p, scored.y))
+        slip = self._draws.prior(1)[0]
+        draws["brier"] = (errors[0] + slip) / (self._actual.sum(axis=0) + slip)
+        return {n: self._draws.estimate(d, *_RANGES.get(n, (0, 1))) for n, d in draws.items()}
+
+    def _ranking(self, k: int) -> dict[str, Floats]:
+        scores, members = self.scored.p[:, k], self.scored.y == k
+        bins, size = score_bins(scores, members, _MARKS)
+        rows = self._draws.totals(bins + size * members, 2 * size).reshape(2, size, -1)
+        if not members.all():
+            # The prior: a member that scores like the others, and the reverse.
+            extra = self._draws.prior(2, self._prior_rows)
+            for side, like in enumerate((members, ~members)):
+                at = self._draws.rng.choice(bins[like], 1 + DRAWS)
+                rows[side, at, np.arange(1 + DRAWS)] += extra[side]
+        exact = rank_metrics(scores, members)
+        binned = {name: metric(rows[1], rows[0]) for name, metric in RANK_METRICS.items()}
+        return {name: draws - draws[0] + exact[name] for name, draws in binned.items()}
+
+    def by_class(self, prevalence: float | None = None) -> list[dict[str, Estimate]]:
+        """Each class against the rest.
+
+        With `prevalence`, the positive class is reweighted to that share of the rows, and the
+        other classes keep their proportions.
+        """
+        scored, k = self.scored, self.scored.n_classes
+        total = self._actual.sum(axis=0)
+        right, given, actual = self._right, self._given, self._actual
+        missed, alarms = actual - right, given - right
+        cells = [right, missed, alarms, total - actual - alarms]
+        tp, fn, fp, tn = (np.maximum(c, 0) + self._draws.prior(k) for c in cells)
+        rates = {
+            "sensitivity": tp / np.where(tp + fn > 0, tp + fn, np.nan),
+            "specificity": ratio(tn, tn + fp),
+            "ppv": ratio(tp, tp + fp),
+            "npv": ratio(tn, tn + fn),
+        }
+        if prevalence is not None:
+            own = (np.arange(k) == scored.positive)[:, None]
+            size = actual[scored.positive]
+            up, down = (
+                ratio(prevalence * total, size),
+                ratio((1 - prevalence) * total, total - size),
+            )
+            # The positive class's rows among each other class's false alarms and true negatives.
+            alarmed = self._draws.totals(scored.decided, k, scored.y == scored.positive) * ~own
+            spared = (size - alarmed) * ~own
+            tp, fn = (cell * np.where(own, up, down) for cell in (tp, fn))
+            fp, tn = fp * down + alarmed * (up - down), tn * down + spared * (up - down)
+            rates = {"ppv": ratio(tp, tp + fp), "npv": ratio(tn, tn + fn)}
+        return [{name: self._draws.estimate(d[i]) for name, d in rates.items()} for i in range(k)]

@@ -1,0 +1,60 @@
+"""95% intervals by the Bayesian bootstrap (Rubin, 1981), worked out on counts rather than rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtri, stdtrit
+
+from rarebird.arrays import Floats, Ints
+
+DRAWS = 1_000
+#: Independent units are pooled at random into this many blocks, which are as independent.
+_BLOCKS = 1_000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure and its 95% interval. All three are None where the rows cannot give it."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+class Resampler:
+    """Random weights for rows, or for whole groups. No class ever drops out of a draw."""
+
+    def __init__(self, rows: int, groups: Ints | None, seed: int) -> None:
+        self.rng = np.random.default_rng([seed, 3])
+        unit = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
+        units = int(unit.max()) + 1
+        self._block = (self.rng.permutation(units) % _BLOCKS)[unit]
+        self._weights = self.rng.standard_exponential((min(units, _BLOCKS), 1 + DRAWS))
+        self._weights[:, 0] = 1
+        # With few groups, the draws vary less than new groups would.
+        self._widen = 1.0
+        if groups is not None and units > 1:
+            student = stdtrit(units - 1, 0.975) / ndtri(0.975)
+            self._widen = float(student * np.sqrt((units + 1) / (units - 1)))
+
+    def totals(self, cell: Ints, cells: int, values: Floats | None = None) -> Floats:
+        """The sum of `values` (or the rows) in each cell: first as observed, then for each draw."""
+        values = np.ones(len(cell)) if values is None else np.asarray(values, dtype=float)
+        by_block = sparse.csr_array((values, (cell, self._block)), (cells, len(self._weights)))
+        return by_block @ self._weights
+
+    def prior(self, cells: int, rows: float = 0.5) -> Floats:
+        """Jeffreys' half a row for each cell, so that 5 right out of 5 does not look certain."""
+        extra = self.rng.standard_gamma(rows, (cells, 1 + DRAWS))
+        extra[:, 0] = 0
+        return extra
+
+    def estimate(self, draws: Floats, least: float = 0.0, most: float = 1.0) -> Estimate:
+        value = float(draws[0])
+        if np.isnan(value):
+            return Estimate()
+        low, high = value + self._widen * (np.nanquantile(draws, [0.025, 0.975]) - value)
+        return Estimate(
+            value, float(min(value, max(low, least))), float(max(value, min(high, most)))
+        )

@@ -1,0 +1,173 @@
+"""The commands. Workflows are imported inside them, which keeps `--help` quick."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from rarebird import __version__
+from rarebird.cli import _flags as f
+from rarebird.cli._terminal import progress_display, show, show_table
+
+app = typer.Typer(
+    help="Find the rare class in skewed data, and say honestly how well it works.",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"rarebird {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def _call(verb: str, flags: dict[str, Any]) -> Any:
+    """Run a workflow, whose keywords are the flags' names."""
+    with progress_display() as progress:
+        from rarebird import workflows
+
+        return getattr(workflows, verb)(**flags, progress=progress)
+
+
+def _show_run(run: Any, folder: Path, *, model: bool) -> None:
+    files = {"Report": folder / "report.html"} | (
+        {"Model": folder / "model.rarebird"} if model else {}
+    )
+    show(run.report.summary, run.report.findings, files)
+
+
+@app.command()
+def fit(
+    data: f.Data,
+    *,
+    target: f.Target = None,
+    output: f.Folder,
+    force: f.Force = False,
+    use: f.Use = None,
+    drop: f.Drop = None,
+    keep: f.Keep = None,
+    kind: f.Kind = None,
+    groups: f.Groups = None,
+    id: f.Id = None,
+    optimize: f.Optimize = "balanced-accuracy",
+    positive: f.Positive = None,
+    prevalence: f.Prevalence = None,
+    effort: f.Effort = "standard",
+    folds: f.Folds = 5,
+    holdout: f.Holdout = None,
+    test: f.Test = None,
+    split_by: f.SplitBy = None,
+    seed: f.Seed = 0,
+    jobs: f.Jobs = None,
+    encode: f.Encode = None,
+    sampler: f.Sampler = None,
+    learner: f.Learner = None,
+    sheet: f.Sheet = None,
+    encoding: f.Encoding = None,
+    missing: f.Missing = None,
+    decimal: f.Decimal = None,
+    dates: f.Dates = None,
+) -> None:
+    """Train a model and report how good it is."""
+    _show_run(_call("fit", locals()), output, model=True)
+
+
+@app.command()
+def predict(
+    model: f.Model,
+    data: f.Data,
+    *,
+    output: f.File,
+    force: f.Force = False,
+    id: f.Id = None,
+    jobs: f.Jobs = None,
+    sheet: f.Sheet = None,
+    encoding: f.Encoding = None,
+    missing: f.Missing = None,
+    decimal: f.Decimal = None,
+    dates: f.Dates = None,
+) -> None:
+    """Give each new row a class and probabilities."""
+    frame = _call("predict", locals())
+    sizes = frame["prediction"].value_counts()
+    classes = ", ".join(f"{n:,} {label!r}" for label, n in sizes.head(10).items())
+    line = f"Predicted {classes}{', and others' * (len(sizes) > 10)}."
+    show([line], frame.attrs["findings"], {"Predictions": output})
+
+
+@app.command()
+def evaluate(
+    model: f.Model,
+    data: f.Data,
+    *,
+    output: f.Folder,
+    force: f.Force = False,
+    groups: f.Groups = None,
+    id: f.Id = None,
+    prevalence: f.Prevalence = None,
+    jobs: f.Jobs = None,
+    sheet: f.Sheet = None,
+    encoding: f.Encoding = None,
+    missing: f.Missing = None,
+    decimal: f.Decimal = None,
+    dates: f.Dates = None,
+) -> None:
+    """Report how good a model is on new labelled rows."""
+    _show_run(_call("evaluate", locals()), output, model=False)
+
+
+@app.command()
+def explain(
+    model: f.Model,
+    data: f.Data,
+    *,
+    output: f.Folder,
+    force: f.Force = False,
+    rows: f.Rows = None,
+    id: f.Id = None,
+    jobs: f.Jobs = None,
+    sheet: f.Sheet = None,
+    encoding: f.Encoding = None,
+    missing: f.Missing = None,
+    decimal: f.Decimal = None,
+    dates: f.Dates = None,
+) -> None:
+    """Give the reasons for single predictions."""
+    result = _call("explain", locals())
+    show(
+        result.summary,
+        result.findings,
+        {"Page": output / "reasons.html", "Table": output / "reasons.csv"},
+    )
+
+
+@app.command()
+def methods(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+    """List the encoders, samplers and learners."""
+    from rarebird.catalog import ENTRIES
+
+    lines = [{"name": e.name, "slot": e.slot, "summary": e.summary} for e in ENTRIES]
+    if as_json:
+        print(json.dumps(lines, indent=1))
+    else:
+        show_table(lines)
+
+
+@app.command()
+def demo(output: f.Folder = Path("rarebird-demo"), force: f.Force = False) -> None:
+    """Fit real data that is already installed."""
+    _show_run(_call("demo", locals()), output, model=True)

@@ -1,0 +1,81 @@
+"""Each flag's type and help, written once for all the commands that take it."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+
+def _flag(metavar: str, text: str) -> Any:
+    return Option(metavar=metavar, help=text)
+
+
+Data = Annotated[
+    Path, Argument(metavar="DATA", help="A table: CSV, Excel, Parquet, SPSS, ARFF and more.")
+]
+Model = Annotated[Path, Argument(metavar="MODEL", help="A model.rarebird written by fit.")]
+Folder = Annotated[
+    Path, Option("--output", "-o", metavar="DIR", help="The folder for the results.")
+]
+File = Annotated[Path, Option("--output", "-o", metavar="OUT.csv", help="The file to write.")]
+Force = Annotated[bool, Option("--force", help="Replace earlier results in -o.")]
+
+Target = Annotated[
+    str | None, _flag("COL", "The column to predict, or a condition such as 'G3<10'.")
+]
+Use = Annotated[list[str] | None, _flag("A,B", "Learn from these columns only.")]
+Drop = Annotated[list[str] | None, _flag("A,B", "Leave these columns out.")]
+Keep = Annotated[list[str] | None, _flag("A,B", "Keep columns that a check would leave out.")]
+Kind = Annotated[
+    list[str] | None, _flag("COL=KIND", "Read a column as number, category, date or text.")
+]
+Groups = Annotated[str | None, _flag("COL", "Rows that belong together, such as one patient's.")]
+Id = Annotated[list[str] | None, _flag("A,B", "Copy these columns into the predictions.")]
+
+Optimize = Annotated[
+    str,
+    _flag(
+        "AIM",
+        "balanced-accuracy, accuracy, f1, mcc, recall@precision=P, specificity@recall=R or cost=FILE.",
+    ),
+]
+Positive = Annotated[str | None, _flag("CLASS", "The class to find.  [default: the rarest]")]
+Prevalence = Annotated[
+    float | None, _flag("SHARE", "Also give PPV and NPV where that class is this common.")
+]
+
+Effort = Annotated[str, _flag("LEVEL", "quick, standard or thorough.")]
+Folds = Annotated[int, _flag("N", "Folds of cross-validation.")]
+Holdout = Annotated[
+    float | None, _flag("SHARE", "Score on this share of the rows, kept from training.")
+]
+Test = Annotated[Path | None, _flag("DATA", "Score on this table.")]
+SplitBy = Annotated[
+    str | None, _flag("DATE", "Score on the latest rows by this column (30%, or --holdout).")
+]
+Seed = Annotated[int, _flag("N", "The same seed gives the same result.")]
+Jobs = Annotated[int | None, _flag("N", "Cores to use.  [default: all]")]
+
+Encode = Annotated[str | None, _flag("NAME", "Use this encoder; see `rarebird methods`.")]
+Sampler = Annotated[str | None, _flag("NAME", "Resample the training rows with this method.")]
+Learner = Annotated[
+    str | None, _flag("NAME", "Use this learner alone, as NAME or NAME:key=value,key=value.")
+]
+
+Sheet = Annotated[
+    str | None, _flag("NAME", "A workbook's sheet, by name or number.  [default: the largest]")
+]
+Encoding = Annotated[
+    str | None, _flag("NAME", "The text encoding, if not UTF-8, UTF-16 or Windows-1252.")
+]
+Missing = Annotated[
+    list[str] | None, _flag("CODE", "Further codes for a missing value, such as 999.")
+]
+Decimal = Annotated[str | None, _flag("point|comma", "The decimal mark, where it is ambiguous.")]
+Dates = Annotated[
+    str | None, _flag("day-first|month-first", "The order in dates, where it is ambiguous.")
+]
+
+Rows = Annotated[
+    str | None, _flag("3,10-20|all", "The rows to explain, counting from 1.  [default: up to 200]")
+]

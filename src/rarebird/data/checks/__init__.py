@@ -1,0 +1,16 @@
+"""Checks for what would fool a model or its user. docs/findings.md explains each."""
+
+from rarebird.data.checks._columns import check_columns
+from rarebird.data.checks._leaks import check_leaks, column_strength, require_columns
+from rarebird.data.checks._repeats import check_repeats, fingerprints
+from rarebird.data.checks._sizes import check_sizes
+
+__all__ = [
+    "check_columns",
+    "check_leaks",
+    "check_repeats",
+    "check_sizes",
+    "column_strength",
+    "fingerprints",
+    "require_columns",
+]

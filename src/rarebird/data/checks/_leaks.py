@@ -1,0 +1,144 @@
+"""Columns that give the label away."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import bdtrc
+
+from rarebird.arrays import Flags, Floats, Ints, ratio, thin_classes
+from rarebird.data.checks._names import named_after
+from rarebird.data.columns import as_numbers
+from rarebird.data.dataset import Dataset
+from rarebird.errors import RarebirdError, count, listing
+from rarebird.findings import Code
+
+_EXACT = 0.98
+_STRONG = 0.97
+_EVIDENCE = 10  # rows on each side of a pattern before it is believed
+_SAMPLE = 20_000
+_WHEN = "If it is known when a prediction is needed, bring it back with --keep."
+
+
+def check_leaks(data: Dataset) -> None:
+    """Leave out leaking and nearly empty columns, and name those that are only very strong."""
+    # Copies of a row agree on everything, so only one of each is evidence.
+    single = np.arange(len(data.y))
+    if data.together is not None and data.groups is None:
+        single = np.unique(data.together * len(data.target.classes) + data.y, return_index=True)[1]
+    sample = single[thin_classes(data.y[single], _SAMPLE, np.random.default_rng(0))[0]]
+    reasons: dict[str, tuple[Code, str]] = {}
+    empty: dict[str, tuple[Code, str]] = {}
+    strong = []
+    for name, column in data.columns.items():
+        values = data.features[name]
+        filled = (values != "" if column.kind == "text" else values.notna()).to_numpy()
+        if found := _blanks_tell(filled, data):
+            reasons[name] = "leak-blanks", f"{found}, which gives the label away. {_WHEN}"
+        elif _nearly_empty(filled, data):
+            empty[name] = "nearly-empty", f"it is filled in only {count(int(filled.sum()), 'row')}."
+        elif column.kind != "text":
+            values, y = values.iloc[sample], data.y[sample]
+            if _is_code_for_label(values, y):
+                reasons[name] = "leak-code", f"each of its values yields one label. {_WHEN}"
+            elif len(y) >= 3 * _EVIDENCE and column_strength(values, y) >= _STRONG:
+                strong.append(name)
+    sources = [data.target.column.name, *reasons]
+    for name in data.columns.keys() - reasons.keys():
+        if source := next((s for s in sources if s != name and named_after(name, s)), None):
+            reasons[name] = (
+                "leak-name",
+                f"it is named after {source!r}, and may come from it. {_WHEN}",
+            )
+    reasons = empty | reasons
+    data.leave_out({name: reasons[name] for name in data.columns if name in reasons})
+    for name in (name for name in strong if name in data.columns):
+        message = (
+            f"{name!r} alone predicts the label almost perfectly. It was kept. If it is only known "
+            f"after the outcome, add --drop {name!r}."
+        )
+        data.note("strong-column", name, message)
+
+
+def require_columns(data: Dataset) -> None:
+    if hasattr(data.features, "iloc") and not data.columns:
+        gone = " ".join([f.message for f in data.findings if f.message.startswith("Left out")][:3])
+        raise RarebirdError(f"No column is left to learn from. {gone} --keep overrules a check.")
+
+
+def _blanks_tell(filled: Flags, data: Dataset) -> str | None:
+    """Say so if the column is filled in for some classes and blank for the others."""
+    if filled.all():
+        return None
+    rows = data.class_counts
+    hits = np.bincount(data.y[filled], minlength=len(rows))
+    side = hits > rows / 2
+    inside, outside = rows[side].sum(), rows[~side].sum()
+    if min(inside, outside) < _EVIDENCE:
+        return None
+    # Measured against the smaller side, so that a rare class's pattern is not lost in the rest.
+    exceptions = (rows - hits)[side].sum() + hits[~side].sum()
+    rates = (rows - hits)[side].sum() / inside, hits[~side].sum() / outside
+    if max(rates) > 0.05 or exceptions > 0.1 * min(inside, outside):
+        return None
+    classes = listing(np.array(data.target.classes)[side], 3)
+    return f"it is filled in {'almost ' * bool(exceptions)}exactly when the label is {classes}"
+
+
+def _nearly_empty(filled: Flags, data: Dataset) -> bool:
+    """Filled in under 1% of rows, and those no more of one class than chance would have it."""
+    n = int(filled.sum())
+    if n >= 0.01 * len(filled):
+        return False
+    rows = data.class_counts
+    hits = np.bincount(data.y[filled], minlength=len(rows))
+    return bool(n < 100 and bdtrc(hits - 1, n, rows / rows.sum()).min() > 0.01 / len(rows))
+
+
+def _crosstab(codes: Ints, y: Ints) -> Floats:
+    classes = np.unique(y, return_inverse=True)[1]
+    width = classes.max() + 1
+    cells = np.bincount(codes * width + classes, minlength=(codes.max() + 1) * width)
+    return cells.reshape(-1, width).astype(float)
+
+
+def _recall_by_level(table: Floats) -> Floats:
+    """Each class's recall when a row gets the label of the other rows at its level."""
+    rows = table.sum(axis=0)
+    scores = table / rows
+    order = np.sort(scores, axis=1)
+    rival = np.where(scores >= order[:, -1:], order[:, -2:-1], order[:, -1:])
+    return (table * ((table - 1) / rows > rival)).sum(axis=0) / rows
+
+
+def _is_code_for_label(values: "pd.Series", y: Ints) -> bool:
+    numeric = values.dtype.kind == "f"
+    if values.dtype.kind == "M" or len(y) < 2 * _EVIDENCE:
+        return False
+    if numeric and (values.to_numpy() % 1 > 0).any():
+        return False
+    table = _crosstab(pd.factorize(values, sort=True, use_na_sentinel=False)[0], y)
+    repeated = table[table.sum(axis=1) > 1]
+    rows = repeated.sum(axis=0)
+    if rows.sum() < 0.5 * len(y) or rows.sum() - rows.max() < _EVIDENCE / 2:
+        return False
+    wrong = (repeated.sum(axis=1) - repeated.max(axis=1)).sum()
+    if wrong > (1 - _EXACT) * rows.sum() or wrong > 0.05 * (rows.sum() - rows.max()):
+        return False
+    # A measurement changes class at a few cut points; a code does so all along its range.
+    changes = np.count_nonzero(np.diff(table.argmax(axis=1)))
+    return not numeric or len(table) <= table.shape[1] + 1 or changes > 3 * table.shape[1]
+
+
+def column_strength(values: "pd.Series", y: Ints) -> float:
+    """The balanced accuracy that one column gives alone, leaving each row out in turn."""
+    if values.dtype.kind in "fM":
+        numbers = as_numbers(values)
+        # Cut within each class, so that a rare class gets bins of its own.
+        order = np.argsort(numbers)
+        mass = np.cumsum(ratio(np.ones(1), np.bincount(y))[y[order]])
+        bins = int(np.clip(np.sqrt(len(y)), 4, 64))
+        edges = numbers[order[np.searchsorted(mass, np.arange(1, bins) / bins * mass[-1])]]
+        codes = np.where(np.isnan(numbers), bins, np.searchsorted(edges, numbers))
+    else:
+        codes = pd.factorize(values, use_na_sentinel=False)[0]
+    table = _crosstab(codes, y)
+    return float(_recall_by_level(table).mean()) if table.shape[1] > 1 else 0.0

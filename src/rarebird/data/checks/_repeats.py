@@ -1,0 +1,119 @@
+"""Copies of a row or a text, which would let a model be tested on what it was taught."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rarebird.arrays import Ints, Rows
+from rarebird.data.cells import key
+from rarebird.data.columns import Column, as_numbers
+from rarebird.data.dataset import Dataset
+from rarebird.errors import count
+
+#: Rows are copies when independent columns would give fewer such rows than this.
+_CHANCE = 0.02
+_RETWEET = re.compile(r"^(?:(?:rt|mt)\b ?@\w+:? ?)+|https?://t\.co/\S*")
+
+
+def _mix(x: Any) -> Any:
+    """The finishing step of SplitMix64. Saved models hold its results, so it cannot change."""
+    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return x ^ (x >> np.uint64(31))
+
+
+def _hash_texts(texts: Iterable[str]) -> Any:
+    digests = (hashlib.blake2b(text.encode(), digest_size=8).digest() for text in texts)
+    return np.frombuffer(b"".join(digests), "<u8")
+
+
+def _gist(text: str) -> str:
+    """A text without case, spacing, a retweet's prefix or its shortened links."""
+    return _RETWEET.sub("", key(text)).strip()
+
+
+def _hash_column(values: "pd.Series", column: Column) -> Any:
+    if column.kind in ("number", "date"):
+        numbers = as_numbers(values)
+        if column.kind == "number":
+            # Single precision, so that a round trip through a spreadsheet changes nothing.
+            numbers = np.clip(numbers, -3e38, 3e38).astype(np.float32).astype(np.float64)
+        return np.where(np.isnan(numbers), np.inf, numbers + 0.0).view(np.uint64)
+    codes, seen = pd.factorize(values)
+    same = _gist if column.kind == "text" else str if column.exact_case else key
+    return _hash_texts([*map(same, seen.tolist()), ""])[codes]
+
+
+def fingerprints(features: Rows, columns: Mapping[str, Column]) -> Any:
+    """A 64-bit hash of each row."""
+    if not hasattr(features, "iloc"):
+        cells = _mix(_mix(features.indices.astype(np.uint64) + 1) + features.data.view(np.uint32))
+        running = np.append(np.uint64(0), np.cumsum(cells * (features.data != 0)))
+        return np.diff(running[features.indptr])
+    prints = np.zeros(len(features), np.uint64)
+    for name, column in columns.items():
+        prints = _mix(prints + _hash_column(features[name], column))
+    return prints
+
+
+def _repeated(hashes: Any) -> Ints:
+    """A code for each value that occurs more than once, and -1 for the others."""
+    ordered = np.sort(hashes)
+    twice = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
+    return pd.Index(twice).get_indexer(hashes)
+
+
+def check_repeats(data: Dataset) -> list[Ints]:
+    """Report copies, and return codes that put each with its original."""
+    texts = [name for name, column in data.columns.items() if column.kind == "text"]
+    groupings = []
+    for name in texts:
+        hashes = _hash_column(data.features[name], data.columns[name])
+        codes = np.where(hashes == _hash_texts([""]), -1, _repeated(hashes))
+        # A stock phrase ("no complaints") in one row of twenty is a category, not a copy.
+        common = np.flatnonzero(np.bincount(codes + 1)[1:] > max(50, len(codes) / 20))
+        groupings.append(np.where(np.isin(codes, common), -1, codes))
+        _report(data, name, groupings[-1], f"the text of another in {name!r}")
+    copies = _repeated(fingerprints(data.features, data.columns))
+    if (copies >= 0).any():
+        groupings.append(_beyond_chance(data, copies))
+        if not texts:
+            _report(data, None, groupings[-1], "another in every column used")
+    return groupings
+
+
+def _beyond_chance(data: Dataset, copies: Ints) -> Ints:
+    rows, n = np.flatnonzero(copies >= 0), len(copies)
+    if not data.columns:
+        return np.where(np.diff(data.features.indptr) > 3, copies, -1)
+    log_expected = np.full(len(rows), np.log(n))
+    for name in data.columns:
+        codes = pd.factorize(data.features[name], use_na_sentinel=False)[0]
+        log_expected += np.log(np.bincount(codes)[codes[rows]] / n)
+    copies = copies.copy()
+    copies[rows[log_expected > np.log(_CHANCE)]] = -1
+    return copies
+
+
+def _report(data: Dataset, column: str | None, codes: Ints, what: str) -> None:
+    member = codes >= 0
+    if not member.any():
+        return
+    sets = len(np.unique(codes[member]))
+    message = (
+        f"{count(int(member.sum()) - sets, 'row')} repeated {what}. "
+        "Copies stay on one side of every split."
+    )
+    data.note("repeated-rows", column, message)
+    labelled = np.unique(codes[member] * len(data.target.classes) + data.y[member])
+    conflicts = int((np.bincount(labelled // len(data.target.classes)) > 1).sum())
+    if conflicts:
+        message = (
+            f"In {count(conflicts, 'set')} of copies the labels conflict, so no model can get "
+            "all of those rows right."
+        )
+        data.note("conflicting-labels", column, message)

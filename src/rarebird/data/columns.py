@@ -1,0 +1,232 @@
+"""Interpreting a table's cells, at training and then in the same way at prediction."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rarebird.arrays import Floats
+from rarebird.data.cells import (
+    MISSING_WORDS,
+    Cells,
+    as_text,
+    blank_out,
+    counts,
+    is_number,
+    is_word,
+    key,
+    without_codes,
+)
+from rarebird.data.dates import as_datetimes, read_dates
+from rarebird.data.formats import settle_formats
+from rarebird.data.kinds import KINDS, infer_kind
+from rarebird.data.levels import case_matters, find_levels
+from rarebird.data.numbers import BOUND, read_numbers
+from rarebird.data.options import ReadOptions, as_list
+from rarebird.data.readings import CONVENTIONS, Readings
+from rarebird.data.table import Table, relabel
+from rarebird.errors import RarebirdError, count, listing
+from rarebird.findings import Finding
+from rarebird.forms import Record, require
+
+#: Beyond this many levels, a column may hold names, so rare ones are neither stored nor quoted.
+FEW_LEVELS = 100
+
+
+class Column(Record, stored_as="column"):
+    """How one column is read."""
+
+    name: str
+    kind: str
+    #: The convention for numbers or dates, where the training data showed one.
+    convention: str | None = None
+    #: What "1%" is worth.
+    percent: float = 1.0
+    levels: tuple[str, ...] = ()
+    exact_case: bool = False
+    value_labels: tuple[tuple[str, str], ...] = ()
+    #: The median or the commonest level, against which single predictions are explained.
+    typical: float | str | None = None
+
+    def check(self) -> None:
+        require(self.kind in KINDS, "unknown kind of column")
+
+
+@dataclass(eq=False)
+class Parsed:
+    """Columns as float64, datetime64, Categorical or str, with what was noticed on the way."""
+
+    columns: dict[str, Column] = field(default_factory=dict)
+    values: dict[str, Any] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+
+    def frame(self, names: Iterable[str]) -> pd.DataFrame:
+        return pd.DataFrame({name: self.values[name] for name in names}, copy=False)
+
+
+def missing_codes(options: ReadOptions) -> list[str]:
+    return [code.strip() for given in as_list(options.missing) for code in given.split(",")]
+
+
+def learn_columns(
+    table: Table, names: Sequence[str], options: ReadOptions, kinds: Mapping[str, str]
+) -> Parsed:
+    """Work out each column's kind and format, and read it."""
+    missing = missing_codes(options)
+    cells = {name: without_codes(table.columns[name], missing) for name in names}
+    columns, readings = [], {}
+    for name in names:
+        labels = table.value_labels.get(name, {})
+        kind, found = (
+            (kinds[name], None) if name in kinds else infer_kind(name, cells[name], labels)
+        )
+        columns.append(Column(name, kind, value_labels=tuple(labels.items())))
+        if kind in CONVENTIONS:
+            readings[name] = found or _readings(columns[-1], cells[name], options)
+    return _parse(table, columns, cells, readings, options, learning=True)
+
+
+def apply_columns(
+    table: Table, columns: Sequence[Column], sources: Sequence[str], options: ReadOptions
+) -> Parsed:
+    """Read the `sources` of a new table as `columns` were read in training."""
+    missing = missing_codes(options)
+    cells, readings, current = {}, {}, []
+    for column, source in zip(columns, sources, strict=True):
+        cells[column.name] = without_codes(table.columns[source], missing)
+        labels = tuple(table.value_labels.get(source, {}).items()) or column.value_labels
+        current.append(replace(column, value_labels=labels))
+        if column.kind in CONVENTIONS:
+            readings[column.name] = _readings(column, cells[column.name], options)
+    return _parse(table, current, cells, readings, options, learning=False)
+
+
+def _readings(column: Column, cells: Cells, options: ReadOptions) -> Readings:
+    if column.kind == "date":
+        return read_dates(cells)
+    if column.value_labels and not is_number(cells):
+        cells = relabel(as_text(cells), {label: code for code, label in column.value_labels})
+    comma = (options.decimal or column.convention) == "comma"
+    return read_numbers(cells, comma=comma, percent=column.percent)
+
+
+def _parse(
+    table: Table,
+    columns: list[Column],
+    cells: dict[str, Cells],
+    readings: dict[str, Readings],
+    options: ReadOptions,
+    *,
+    learning: bool,
+) -> Parsed:
+    fitted = {column.name: column.convention for column in columns}
+    conventions, findings = settle_formats(readings, fitted, options, table.implied_decimal)
+    parsed = Parsed(findings=findings)
+    for column in columns:
+        name = column.name
+        if name in readings:
+            column = replace(column, convention=conventions[name])
+            column, values = _measure(column, readings[name], parsed.findings, learning)
+        elif column.kind == "category":
+            column, values = _categories(column, cells[name], parsed.findings, learning)
+        else:
+            values = pd.Series(pd.arrays.ArrowExtensionArray(as_text(cells[name]).fill_null("")))
+        parsed.columns[name], parsed.values[name] = column, values
+    return parsed
+
+
+def _measure(
+    column: Column, readings: Readings, findings: list[Finding], learning: bool
+) -> tuple[Column, Any]:
+    second = column.convention == CONVENTIONS[column.kind][1][1]
+    distinct_values = readings.choose(int(second))
+    values = readings.by_row(distinct_values)
+    if readings.text is not None:
+        findings += _strays(column, readings, distinct_values, learning)
+    if learning and column.kind == "number":
+        signs = readings.text is not None and pc.any(pc.match_substring(readings.text, "%")).as_py()
+        # In a column of fractions, a later "12%" means 0.12.
+        fractions = not signs and np.fmax.reduce(np.abs(distinct_values), initial=0) <= 1
+        column = replace(column, percent=0.01 if fractions else 1.0)
+    return column, as_datetimes(values) if column.kind == "date" else values
+
+
+def _strays(column: Column, readings: Readings, values: Floats, learning: bool) -> list[Finding]:
+    text, name = readings.text, column.name
+    unread = np.isnan(values)
+    strange = unread & ~np.asarray(is_word(text, MISSING_WORDS))
+    if unread.all() and strange.any() and (learning or readings.rows[strange].sum() >= 5):
+        raise RarebirdError(
+            f"{name!r} should hold {column.kind}s, but has {listing(text.filter(strange), 3)} and "
+            f"not one {column.kind}. Correct the column{', or its --kind' * learning}."
+        )
+    bound = np.asarray(pc.match_substring_regex(text, BOUND)) & ~unread
+    parts = [
+        f"{count(int(readings.rows[flags].sum()), 'cell')} such as "
+        f"{listing([cell[:20] for cell in text.filter(flags)[:3].to_pylist()])} {outcome}"
+        for flags, outcome in ((unread, "read as blank"), (bound, "read as the limit itself"))
+        if flags.any()
+    ]
+    message = f"{name!r} holds {column.kind}s, with {' and '.join(parts)}."
+    return [Finding("stray-values", name, message)] if parts else []
+
+
+def category_text(column: Column, cells: Cells) -> Cells:
+    """A category column as text, with null for the usual spellings of a missing value."""
+    text = relabel(as_text(cells), dict(column.value_labels))
+    if pa.types.is_dictionary(cells.type) and not column.levels:
+        return text  # The source declared these values, so each is meant.
+    meant = {key(level) for level in column.levels}
+    if not column.levels and pc.any(pc.starts_with(text, "+")).as_py():
+        meant = {"-", "--", "---"}  # test results
+    return blank_out(text, is_word(text, MISSING_WORDS - meant))
+
+
+def _categories(
+    column: Column, cells: Cells, findings: list[Finding], learning: bool
+) -> tuple[Column, pd.Categorical]:
+    text, name = category_text(column, cells), column.name
+    if learning:
+        column = replace(column, exact_case=case_matters(pc.unique(text).drop_null()[:51].tolist()))
+    levels = find_levels(text, known=column.levels, exact=column.exact_case)
+    if learning:
+        findings += levels.findings(name, quote=len(levels.names) <= FEW_LEVELS)
+        return column, levels.categorical()
+    known = set(column.levels)
+    unseen = [i for i, level in enumerate(levels.names) if level not in known]
+    if unseen:
+        rows = int(counts(levels.codes, len(levels.names))[unseen].sum())
+        quoted = f" ({listing([levels.names[i] for i in unseen], 3)})" * (len(unseen) <= 10)
+        message = (
+            f"In {name!r}, {count(rows, 'row')} held {count(len(unseen), 'value')} that the model "
+            f"does not know{quoted}, so the other columns decided."
+        )
+        findings.append(Finding("unseen-categories", name, message))
+    return column, levels.categorical()
+
+
+def describe(column: Column, values: "pd.Series") -> Column:
+    """Add what a model remembers of a column's training rows: its levels and typical value."""
+    if column.kind == "category":
+        rows = counts(values.cat.codes.to_numpy(np.intp), len(values.cat.categories))
+        kept = rows >= (1 if (rows > 0).sum() <= FEW_LEVELS else 3)
+        usual = rows.max(initial=0) > max(values.isna().sum(), 2)
+        typical = values.cat.categories[rows.argmax()] if usual else None
+        return replace(column, levels=tuple(values.cat.categories[kept]), typical=typical)
+    if column.kind == "text":
+        return replace(column, typical="")
+    numbers = as_numbers(values)
+    numbers = numbers[~np.isnan(numbers)][:: max(1, len(numbers) // 50_000)]
+    return replace(column, typical=float(np.median(numbers)) if len(numbers) else None)
+
+
+def as_numbers(values: "pd.Series") -> Floats:
+    """A number or date column as floats, with NaN for a blank."""
+    array = values.to_numpy()
+    if array.dtype.kind != "M":
+        return array
+    return np.where(np.isnat(array), np.nan, array.astype("datetime64[s]").astype(np.int64))

@@ -1,0 +1,62 @@
+"""Labelled rows, ready to learn from."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from rarebird.arrays import Floats, Ints, Rows, take_rows
+from rarebird.data.columns import Column
+from rarebird.data.target import Target
+from rarebird.findings import Code, Finding
+
+_BY_ROW = ("features", "y", "rows", "groups", "together", "weights", "dates")
+
+
+@dataclass(eq=False)
+class Dataset:
+    features: Rows  # a frame with one column for each of `columns`, or a sparse matrix
+    columns: dict[str, Column]
+    y: Ints
+    target: Target
+    #: Each row's position in the table that it came from.
+    rows: Ints
+    #: The user's groups, which are the units of the intervals.
+    groups: Ints | None = None
+    groups_column: str | None = None
+    #: Rows that no split may part: groups, repeated ids and copies.
+    together: Ints | None = None
+    weights: Floats | None = None
+    #: The --split-by column, in seconds.
+    dates: Floats | None = None
+    #: Columns that the user asked for by name, which no check may leave out.
+    insisted: frozenset[str] = frozenset()
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def class_counts(self) -> Ints:
+        return np.bincount(self.y, minlength=len(self.target.classes))
+
+    def take(self, index: Ints) -> Self:
+        if len(index) == len(self.y):
+            return self
+        given = {name: getattr(self, name) for name in _BY_ROW}
+        taken = {name: take_rows(v, index) for name, v in given.items() if v is not None}
+        return replace(self, **taken, findings=list(self.findings))
+
+    def note(self, code: Code, column: str | None, message: str) -> None:
+        self.findings.append(Finding(code, column, message))
+
+    def leave_out(self, reasons: dict[str, tuple[Code, str]]) -> None:
+        """Drop columns, each with a finding, unless the user insisted on them."""
+        gone = reasons.keys() - self.insisted
+        # What was said about the cells of a column that is not used is only noise.
+        self.findings = [f for f in self.findings if f.column not in gone]
+        for name, (code, reason) in reasons.items():
+            if name in gone:
+                self.note(code, name, f"Left out {name!r}: {reason}")
+            elif code.startswith("leak"):
+                self.note(code, name, f"Kept {name!r} as asked, although {reason}")
+        if gone:
+            self.columns = {n: c for n, c in self.columns.items() if n not in gone}
+            self.features = self.features[list(self.columns)]

@@ -1,0 +1,157 @@
+"""From a table and the user's flags to a dataset."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rarebird.arrays import Ints
+from rarebird.data.cells import as_text, key
+from rarebird.data.checks import check_columns, check_repeats
+from rarebird.data.columns import Column, as_numbers, category_text, learn_columns
+from rarebird.data.dataset import Dataset
+from rarebird.data.folds import join_groups
+from rarebird.data.kinds import KINDS, is_checkbox
+from rarebird.data.levels import find_levels
+from rarebird.data.options import DataOptions, as_list
+from rarebird.data.readers._memory import to_cells
+from rarebird.data.table import WEIGHT_COLUMN, Table
+from rarebird.data.target import Labels, labels_from, labels_in
+from rarebird.errors import RarebirdError, count, listing, one_of
+from rarebird.findings import Finding
+
+
+@dataclass(eq=False)
+class Roles:
+    """What the user's flags say each column is for, in the table's own spelling."""
+
+    features: list[str]
+    insisted: frozenset[str]
+    ids: list[str]
+    groups: str | None
+    split_by: str | None
+
+
+def stated_kinds(table: Table, options: DataOptions) -> dict[str, str]:
+    if isinstance(options.kind, Mapping):
+        pairs = [(str(name), kind) for name, kind in options.kind.items()]
+    else:
+        pairs = []
+        for text in as_list(options.kind):
+            parts = text.split(",") if text.count("=") > 1 else [text]
+            if not all("=" in part for part in parts):
+                raise RarebirdError(
+                    f"--kind is written COLUMN=KIND, as in zip=category, not {text!r}."
+                )
+            pairs += [(name, kind.strip()) for name, _, kind in (p.rpartition("=") for p in parts)]
+    for _, kind in pairs:
+        one_of("--kind", kind, KINDS)
+    return {table.require(name.strip(), "--kind"): kind for name, kind in pairs}
+
+
+def assign_roles(table: Table, options: DataOptions, target: str | None) -> Roles:
+    use, drop, keep, ids = (
+        table.require_all(getattr(options, flag), f"--{flag}")
+        for flag in ("use", "drop", "keep", "id")
+    )
+    groups = None if options.groups is None else table.require(options.groups, "--groups")
+    split_by = None if options.split_by is None else table.require(options.split_by, "--split-by")
+    insisted = frozenset([*use, *keep])
+    if target is not None and target in (*insisted, groups, split_by):
+        raise RarebirdError(f"{target!r} is the target, so it cannot have another role as well.")
+    if both := insisted.intersection(drop):
+        raise RarebirdError(f"{listing(sorted(both))} cannot be both dropped and used. Choose one.")
+    aside = {target, groups, split_by, WEIGHT_COLUMN, *ids, *drop} - insisted
+    features = [n for n in table.columns if n not in aside and (n in insisted or not use)]
+    return Roles(features, insisted, ids, groups, split_by)
+
+
+def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = None) -> Dataset:
+    """Read the labelled rows and run the checks that do not look at the labels."""
+    kinds = stated_kinds(table, options)
+    if y is None:
+        labels = labels_in(table, options.target, options, kinds)
+    else:
+        labels = labels_from(y, table.n_rows, options)
+    # Labels passed apart may still be in the frame under their own name.
+    inside = y is None or (table.named and hasattr(y, "name"))
+    roles = assign_roles(table, options, table.find(labels.target.column.name) if inside else None)
+    findings = [*table.findings, *labels.findings]
+    if groups is None and roles.groups is None and (record := _redcap_record(table)):
+        roles.groups = record
+        roles.features = [n for n in roles.features if n != record or n in roles.insisted]
+        message = (
+            f"This is a REDCap export with several rows to a record, so {record!r} is the group."
+        )
+        findings.append(Finding("redcap-export", record, message))
+    parsed = learn_columns(table, roles.features, options, kinds)
+    data = Dataset(
+        parsed.frame(roles.features) if table.matrix is None else table.matrix,
+        parsed.columns,
+        labels.y,
+        labels.target,
+        np.arange(table.n_rows),
+        weights=table.weights,
+        insisted=roles.insisted,
+        findings=findings + parsed.findings,
+    )
+    if table.matrix is None and not roles.features:
+        raise RarebirdError(f"There is no column to learn from beside {labels.target.name!r}.")
+    if groups is not None or roles.groups is not None:
+        data.groups_column = roles.groups or "groups"
+        data.groups = group_codes(table, roles.groups, data.findings, groups)
+    if roles.split_by is not None:
+        data.dates = _dates(table, roles.split_by, options, kinds)
+    if data.weights is not None:
+        message = "The file's row weights are used in training. The figures count each row once."
+        data.note("row-weights", None, message)
+    data = labelled_rows(data, labels)
+    ids = check_columns(data, named=table.named)
+    ids += [_codes(table, name)[data.rows] for name in roles.ids if _names_cases(table, name)]
+    data.together = join_groups([data.groups, *ids, *check_repeats(data)])
+    return data
+
+
+def labelled_rows(data: Dataset, labels: Labels) -> Dataset:
+    if (labels.y < 0).all():
+        raise RarebirdError(f"No row has a label in {labels.target.column.name!r}.")
+    return data.take(np.flatnonzero(labels.y >= 0))
+
+
+def _codes(table: Table, name: str) -> Ints:
+    return find_levels(category_text(Column(name, "category"), table.columns[name])).codes
+
+
+def _names_cases(table: Table, name: str) -> bool:
+    """Whether an --id column repeats as a patient's number does, rather than as a visit's."""
+    different = len(table.columns[name].unique())
+    return max(20, table.n_rows / 50) <= different < table.n_rows
+
+
+def group_codes(table: Table, name: str | None, findings: list[Finding], given: Any = None) -> Ints:
+    """Each row's group, from a column or from values `given` apart. A blank is a group of one."""
+    cells = table.columns[str(name)] if given is None else to_cells(np.asarray(given).ravel())
+    if len(cells) != table.n_rows:
+        raise RarebirdError(f"X has {count(table.n_rows, 'row')}, but groups has {len(cells):,}.")
+    levels = find_levels(as_text(cells))
+    findings += levels.findings(name or "groups", quote=False)
+    return np.where(levels.codes < 0, len(levels.names) + np.arange(len(cells)), levels.codes)
+
+
+def _dates(table: Table, name: str, options: DataOptions, kinds: dict[str, str]) -> Any:
+    parsed = learn_columns(table, [name], options, kinds)
+    if parsed.columns[name].kind not in ("date", "number"):
+        raise RarebirdError(f"--split-by needs dates or numbers, and {name!r} holds neither.")
+    return as_numbers(parsed.frame([name])[name])
+
+
+def _redcap_record(table: Table) -> str | None:
+    record = next((n for n in table.columns if key(n) in ("record_id", "record id")), None)
+    marks = (
+        is_checkbox(n) or n.startswith("redcap_") or n.endswith("_complete") for n in table.columns
+    )
+    if record is None or not any(marks):
+        return None
+    cells = table.columns[record].drop_null()
+    return record if len(cells.unique()) < len(cells) else None

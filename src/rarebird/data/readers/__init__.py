@@ -1,0 +1,77 @@
+"""One way in for every table, whether a file or an object in memory."""
+
+import hashlib
+import os
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from rarebird.data import limits
+from rarebird.data.options import ReadOptions
+from rarebird.data.readers._memory import from_memory
+from rarebird.data.table import Table
+from rarebird.errors import RarebirdError, suggest
+
+#: For each file ending, the module and function that read it. Only text may be gzipped.
+READERS = {
+    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".data", ""], "_delimited:read"),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "_spreadsheet:read"),
+    **dict.fromkeys([".parquet", ".pq"], "_records:read_parquet"),
+    **dict.fromkeys([".jsonl", ".ndjson"], "_records:read_json_lines"),
+    **dict.fromkeys([".sav", ".zsav", ".dta"], "_statistics:read"),
+    **dict.fromkeys([".arff", ".dat"], "_arff:read"),
+}
+
+
+def read_table(source: Any, options: ReadOptions) -> Table:
+    """Read a file, a pandas or polars frame, an array or a sparse matrix."""
+    if isinstance(source, Table):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        return from_memory(source)
+    path = Path(source).expanduser()
+    try:
+        table = _read_file(path, options)
+    except (RarebirdError, OSError, EOFError, zlib.error) as error:
+        reason = str(getattr(error, "strerror", None) or error).rstrip(".")
+        raise RarebirdError(f"Cannot read {path}. {reason}.".replace("?.", "?")) from error
+    table.name = path.name
+    return table
+
+
+def _read_file(path: Path, options: ReadOptions) -> Table:
+    if not path.exists():
+        near = [p.name for p in path.parent.iterdir()] if path.parent.is_dir() else []
+        near = [name for name in near if Path(name).suffix and _ending(Path(name)) in READERS]
+        raise RarebirdError(
+            f"There is no such file. {suggest(path.name, near) * bool(near)}".strip()
+        )
+    if not path.is_file():
+        raise RarebirdError("It is a folder or a stream. Name a table file.")
+    if _ending(path) not in READERS:
+        raise RarebirdError(
+            f"{_ending(path)} is not a table format that rarebird reads. "
+            "Save it as CSV, Excel, Parquet, JSON Lines, SPSS, Stata, ARFF or KEEL."
+        )
+    if path.stat().st_size == 0:
+        raise RarebirdError("The file is empty.")
+    limits.check_bytes(path.stat().st_size)
+    module, _, function = READERS[_ending(path)].partition(":")
+    with ThreadPoolExecutor(1) as background:
+        digest = background.submit(_sha256, path)
+        table: Table = getattr(import_module(f"{__name__}.{module}"), function)(path, options)
+        table.file_hash = digest.result()
+    if not table.n_rows or not table.columns:
+        raise RarebirdError("It has no rows of data below its header.")
+    return table
+
+
+def _ending(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,42 @@
+"""A text file's characters."""
+
+import gzip
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from rarebird.data import limits
+from rarebird.errors import RarebirdError
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def read_text(path: Path, encoding: str | None) -> str:
+    content = _unpack(path) if path.suffix.lower() == ".gz" else path.read_bytes()
+    try:
+        text = content.decode(encoding) if encoding else _decode(content)
+    except (LookupError, UnicodeError) as error:
+        raise RarebirdError(f"--encoding {encoding} does not fit it: {error}") from error
+    if text is None or "\0" in text:
+        raise RarebirdError(
+            "It is not text in UTF-8, UTF-16 or Windows-1252. If it is text, name its encoding "
+            "with --encoding; if it is a workbook or an archive, give it its proper ending."
+        )
+    return text.removeprefix("\ufeff")
+
+
+def _decode(content: bytes) -> str | None:
+    # Tables are full of punctuation, so no amount of it may rule an encoding out.
+    best = from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
+    ).best()
+    return None if best is None else str(best)
+
+
+def _unpack(path: Path) -> bytes:
+    with gzip.open(path) as stream:
+        packed, content = path.stat().st_size, bytearray()
+        while block := stream.read(1 << 24):
+            limits.check_bytes(len(content) + len(block), packed)
+            content += block
+    return bytes(content)

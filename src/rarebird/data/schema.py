@@ -1,0 +1,89 @@
+"""What a model expects of new data."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from rarebird.arrays import Rows
+from rarebird.data.columns import Column, apply_columns, missing_codes
+from rarebird.data.dates import as_datetimes
+from rarebird.data.options import ReadOptions
+from rarebird.data.table import Table
+from rarebird.errors import RarebirdError, count, listing, suggest
+from rarebird.findings import Finding
+from rarebird.forms import Record
+
+
+class Schema(Record, stored_as="schema"):
+    #: The columns that the model uses. Empty if it takes a sparse matrix.
+    columns: tuple[Column, ...]
+    #: All the columns beside the target that it was given, for matching an array by position.
+    inputs: tuple[str, ...]
+    width: int
+    named: bool
+    missing: tuple[str, ...] = ()
+    ids: tuple[str, ...] = ()
+    groups: str | None = None
+
+    def options(self, options: ReadOptions) -> ReadOptions:
+        """The reading flags, with the missing codes of training added."""
+        return replace(options, missing=[*self.missing, *missing_codes(options)])
+
+    def features(self, table: Table, options: ReadOptions) -> tuple[Rows, list[Finding]]:
+        """Read a new table as the training table was read."""
+        if not self.columns:
+            return self._matrix(table), []
+        parsed = apply_columns(table, self.columns, self._sources(table), self.options(options))
+        return parsed.frame(parsed.columns), table.findings + parsed.findings
+
+    def _matrix(self, table: Table) -> Rows:
+        from scipy import sparse
+
+        matrix = table.matrix
+        if matrix is None:
+            columns = [Column(name, "number") for name in table.columns]
+            parsed = apply_columns(table, columns, list(table.columns), ReadOptions())
+            matrix = sparse.csr_matrix(parsed.frame(parsed.columns).fillna(0), dtype="f4")
+        self._check_width(matrix.shape[1])
+        return matrix
+
+    def _check_width(self, width: int) -> None:
+        if width != self.width:
+            raise RarebirdError(
+                f"X has {width} features, but Classifier is expecting {self.width} features as input."
+            )
+
+    def _sources(self, table: Table) -> list[str]:
+        found = {column.name: table.find(column.name) for column in self.columns}
+        if table.matrix is not None:
+            raise RarebirdError("This model was fitted on a table, so give it a table or an array.")
+        if not table.named or not (self.named or all(found.values())):
+            self._check_width(len(table.columns))
+            by_position = dict(zip(self.inputs, table.columns, strict=True))
+            return [by_position[name] for name in found]
+        if absent := [name for name, source in found.items() if source is None]:
+            spare = [name for name in table.columns if name not in found.values()]
+            hint = suggest(absent[0], spare) if spare else ""
+            raise RarebirdError(
+                f"The model needs {count(len(absent), 'column')} that {table.name} lacks: "
+                f"{listing(absent)}. "
+                + (hint if hint.startswith("Did") else "Add what is missing, even if left blank.")
+            )
+        return [str(source) for source in found.values()]
+
+    def typical_row(self) -> Rows:
+        """One row of each column's median or commonest value."""
+        if not self.columns:
+            from scipy import sparse
+
+            return sparse.csr_matrix((1, self.width), dtype="f4")
+        row = {}
+        for column in self.columns:
+            if column.kind in ("number", "date"):
+                values = pd.Series([column.typical], dtype=float)
+                row[column.name] = (
+                    as_datetimes(values.to_numpy()) if column.kind == "date" else values
+                )
+            else:
+                row[column.name] = pd.Series([column.typical], dtype=object)
+        return pd.DataFrame(row)

@@ -1,0 +1,35 @@
+"""Writing CSV that is safe to open in a spreadsheet."""
+
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from rarebird.data.cells import Cells
+
+_FORMULA = r"^\s*[=+\-@]|^[\t\r]"
+# A signed number, or signs alone ("+", "++", "+/-"), compute nothing.
+_HARMLESS = r"^(?:[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?%?|[-+/]+)$"
+
+
+def _defuse(text: Cells) -> Cells:
+    risky = pc.and_not(
+        pc.match_substring_regex(text, _FORMULA), pc.match_substring_regex(text, _HARMLESS)
+    )
+    return pc.if_else(risky, pc.utf8_replace_slice(text, 0, 0, "'"), text)
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    """Write UTF-8 CSV, with an apostrophe before any text that would run as a formula."""
+    columns = []
+    for _, values in frame.items():
+        cells = pa.array(values, from_pandas=True)
+        numeric = pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type)
+        columns.append(cells if numeric else _defuse(cells.cast(pa.large_string())))
+    names = _defuse(pa.array([str(name) for name in frame.columns])).to_pylist()
+    with path.open("wb") as file:
+        # Arrow quotes every name in a header, which trips simple tools.
+        file.write(pd.DataFrame(columns=names).to_csv(index=False, lineterminator="\n").encode())
+        csv.write_csv(pa.table(columns, names=names), file, csv.WriteOptions(include_header=False))

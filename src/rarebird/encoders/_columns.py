@@ -1,0 +1,179 @@
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import ndtri
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from rarebird.arrays import Floats, Ints, Matrix, Rows
+from rarebird.forms import CategoryCode, ColumnEncoding, DateCode, Form, NumberCode, Scale
+from rarebird.method import Method, generator, whole
+
+_KNOTS = 48
+_SAMPLE = 20_000  # rows that are enough to place the knots
+_SMOOTHING = 10.0  # rows of the overall class shares mixed into each level's own
+_INNER_FOLDS = 5
+_RATED_CLASSES = 16
+_DAY = 86_400
+
+
+class ColumnEncoder(TransformerMixin, Method):
+    """Put numbers, dates and categories on one scale that suits trees and linear models alike.
+
+    A number becomes the mean of its z-score and its normal score, which tames skew and outliers
+    and keeps its order. A blank is flagged. A date also gives its place in the year, week and day.
+    A category is one-hot encoded for its commonest levels; if it has more, each level also gets
+    its class rates, worked out for each training row from other rows. A sparse matrix is only
+    scaled. Free text is ignored: see `NgramEncoder`.
+
+    Parameters
+    ----------
+    levels : int
+        The most levels of one category that get a column of their own.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"age": [30, None, 50], "sex": ["f", "m", "f"]})
+    >>> ColumnEncoder().fit_transform(frame, [0, 1, 0]).shape
+    (3, 4)
+    """
+
+    levels: int = 32
+    random_state: Any = None
+
+    _rules = {"levels": whole(1)}
+
+    def fit(self, X: Rows, y: Any = None) -> Self:
+        self.fit_transform(X, y)
+        return self
+
+    def fit_transform(self, X: Rows, y: Any = None) -> Matrix:
+        self.check_parameters()
+        X = self._checked(X, reset=True)
+        self.form_: Form
+        if sparse.issparse(X):
+            largest = abs(X).max(axis=0).toarray().ravel()
+            self.form_ = Scale(1 / np.where(largest > 0, largest, 1))
+            return self.form_.apply(X)
+        classes = None if y is None else np.unique(y, return_inverse=True)[1].ravel()
+        rng = generator(self.random_state)
+        codes, blocks = {}, []
+        for name, values in X.items():
+            if encoded := self._encode(values, classes, rng):
+                codes[name] = encoded[0]
+                blocks.append(encoded[1].astype(np.float32))
+        self.form_ = ColumnEncoding(tuple(codes), tuple(codes.values()))
+        return ColumnEncoding.join(blocks, len(X))
+
+    def transform(self, X: Rows) -> Matrix:
+        check_is_fitted(self)
+        X = self._checked(X, reset=False)
+        if isinstance(self.form_, ColumnEncoding) and sparse.issparse(X):
+            X = self._checked(X.toarray(), reset=False)
+        return self.form_.apply(X)
+
+    def _checked(self, X: Rows, *, reset: bool) -> Rows:
+        if isinstance(X, pd.DataFrame):
+            validate_data(self, X, skip_check_array=True, reset=reset)
+        else:
+            X = validate_data(self, X, accept_sparse="csr", ensure_all_finite=False, reset=reset)
+            if sparse.issparse(X):
+                return X
+        X = pd.DataFrame(X, copy=False)
+        return X.set_axis(
+            [str(name) for name in getattr(self, "feature_names_in_", range(X.shape[1]))], axis=1
+        )
+
+    def _encode(
+        self, values: "pd.Series", y: Ints | None, rng: np.random.Generator
+    ) -> tuple[Form, Matrix] | None:
+        """One column's code and its training rows, or None if it holds nothing."""
+        code: Form | None
+        if values.dtype.kind == "M":
+            code = _date_code(DateCode.seconds(values))
+        elif values.dtype.kind in "fiu":
+            code = _number_code(np.asarray(values, dtype=float))
+        elif is_prose(values):
+            return None
+        else:
+            return self._encode_category(values, y, rng)
+        return code and (code, code.apply(values))
+
+    def _encode_category(
+        self, values: "pd.Series", y: Ints | None, rng: np.random.Generator
+    ) -> tuple[Form, Floats] | None:
+        codes, seen = pd.factorize(values)
+        rows = np.bincount(codes + 1, minlength=len(seen) + 1)
+        blanks, rows = rows[0], rows[1:]
+        if len(seen) + bool(blanks) < 2:
+            return None
+        many = len(seen) > self.levels
+        names = np.array([str(value) for value in seen.tolist()], dtype=object)
+        order = np.lexsort((names, -rows))
+        order = order[rows[order] >= (3 if many else 1)]
+        hot = np.arange(min(len(order), self.levels))
+        hot = np.append(hot, [len(order) + 1] * bool(blanks)).astype(int)
+        table = np.zeros((len(order) + 2, len(hot)), np.float32)
+        table[hot, np.arange(len(hot))] = np.sqrt(2)
+        code = CategoryCode(tuple(names[order]), table)
+        position = code.positions(values)
+        if not many or y is None:
+            return code, table[position]
+        size = len(table)
+        fold = rng.integers(_INNER_FOLDS, size=len(y))
+        own = np.zeros((len(y), _class_rates(position, y, fold >= 0, size).shape[1]))
+        for k in range(_INNER_FOLDS):
+            own[fold == k] = _class_rates(position, y, fold != k, size)[position[fold == k]]
+        rated = np.hstack([table, _class_rates(position, y, fold >= 0, size)], dtype=np.float32)
+        return CategoryCode(code.levels, rated), np.hstack([table[position], own])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
+
+def is_prose(values: "pd.Series") -> bool:
+    """Whether a column is free text, which rarebird's reader marks with Arrow's string type."""
+    return isinstance(values.dtype, pd.ArrowDtype) and values.dtype.kind in "OU"
+
+
+def _number_code(values: Floats) -> NumberCode | None:
+    filled = values[np.isfinite(values)]
+    blanks = len(filled) < len(values)
+    if not len(filled) or (np.ptp(filled) == 0 and not blanks):
+        return None
+    sample = np.sort(filled[:: max(1, len(filled) // _SAMPLE)])
+    # Knots are evenly spaced in normal scores, so that the tails get their share.
+    knots = np.unique(sample[(_QUANTILES * (len(sample) - 1)).round().astype(int)])
+    ranks = np.searchsorted(sample, knots, "left") + np.searchsorted(sample, knots, "right")
+    scores = ndtri(ranks / (2 * len(sample)))
+    scores /= np.interp(sample, knots, scores).std() or 1.0
+    return NumberCode(knots, scores, float(filled.mean()), float(filled.std() or 1.0), blanks)
+
+
+_QUANTILES = np.r_[0, 1 / (1 + np.exp(-np.sinh(np.linspace(-2.6, 2.6, _KNOTS - 2)))), 1]
+
+
+def _date_code(seconds: Floats) -> DateCode | None:
+    trend = _number_code(seconds)
+    if trend is None:
+        return None
+    filled = seconds[~np.isnan(seconds)]
+    days = np.ptp(filled) / _DAY
+    cycles = {365.2425: days > 180, 7.0: days > 6, 1.0: np.ptp(filled % _DAY) > 0}
+    return DateCode(trend, np.array([period for period, seen in cycles.items() if seen], float))
+
+
+def _class_rates(position: Ints, y: Ints, among: Any, size: int) -> Floats:
+    """For each level, the log of how much commoner each class is there than overall."""
+    rows = np.bincount(y)
+    rated = np.argsort(-rows, kind="stable")[len(rows) == 2 : _RATED_CLASSES]
+    total = np.bincount(position[among], minlength=size)[:, None]
+    hits = np.column_stack([np.bincount(position[among & (y == k)], minlength=size) for k in rated])
+    expected = rows[rated] / len(y)
+    prior = np.maximum(_SMOOTHING * expected, 1.0)
+    return 2 * np.log((hits + prior) / (total * expected + prior))

@@ -1,0 +1,33 @@
+"""Fitted steps as plain data.
+
+Libraries do the fitting; what they learned is then copied into one of these forms, which makes
+every prediction and is all that a model file holds. A form's name and fields are part of the file
+format: see docs/model-file.md before changing one.
+"""
+
+from rarebird.forms._base import Form, Record, require
+from rarebird.forms._compose import Append, Blend, Calibration, Chain, ClassMap
+from rarebird.forms._encoding import CategoryCode, ColumnEncoding, DateCode, NumberCode, Scale
+from rarebird.forms._linear import Linear
+from rarebird.forms._ngrams import NgramCode, count_ngrams
+from rarebird.forms._trees import Trees
+
+__all__ = [
+    "Append",
+    "Blend",
+    "Calibration",
+    "CategoryCode",
+    "Chain",
+    "ClassMap",
+    "ColumnEncoding",
+    "DateCode",
+    "Form",
+    "Linear",
+    "NgramCode",
+    "NumberCode",
+    "Record",
+    "Scale",
+    "Trees",
+    "count_ngrams",
+    "require",
+]

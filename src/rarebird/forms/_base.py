@@ -1,0 +1,34 @@
+from dataclasses import dataclass
+from typing import Any, ClassVar, dataclass_transform
+
+from rarebird.arrays import Matrix, Rows
+
+
+@dataclass_transform(frozen_default=True, eq_default=False)
+class Record:
+    """A frozen dataclass that a model file can hold, under the stable name given by `stored_as`."""
+
+    by_name: ClassVar[dict[str, type["Record"]]] = {}
+    stored_as: ClassVar[str]
+
+    def __init_subclass__(cls, stored_as: str | None = None, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        dataclass(cls, frozen=True, eq=False, repr=False)  # type: ignore[call-overload]
+        if stored_as:
+            cls.stored_as = stored_as
+            Record.by_name[stored_as] = cls
+
+    def check(self) -> None:
+        """Raise ValueError if the fields, as read from a file, do not fit together."""
+
+
+class Form(Record):
+    """A record that maps rows to rows, each independently of the others."""
+
+    def apply(self, X: Rows) -> Matrix:
+        raise NotImplementedError
+
+
+def require(condition: object, problem: str) -> None:
+    if not condition:
+        raise ValueError(problem)

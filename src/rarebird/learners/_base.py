@@ -1,0 +1,77 @@
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from rarebird.arrays import Array, Floats, Ints, Matrix, ratio
+from rarebird.errors import RarebirdError
+from rarebird.forms import Form
+from rarebird.method import Method, between, generator
+from rarebird.parallel import fixed_budget
+
+
+class Learner(ClassifierMixin, Method):
+    """Checks input, weighs the classes and predicts. A subclass supplies `_learn`.
+
+    Parameters
+    ----------
+    balance : float from 0 to 1
+        Class weights, as a power of each class's rarity: 0 is none, and 1 gives every class the
+        same total weight.
+
+    Attributes
+    ----------
+    form_ : Form
+        The fitted model as plain data.
+    tilt_ : array of shape (classes,)
+        How much training favoured each class. Dividing the probabilities by it restores the
+        class shares of the training rows.
+    """
+
+    balance: float = 0.0
+    random_state: Any = None
+
+    _rules = {"balance": between(0, 1)}
+
+    def fit(self, X: Matrix, y: Any, sample_weight: Any = None) -> Self:
+        self.check_parameters()
+        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float32, order="C")
+        check_classification_targets(y)
+        if sparse.issparse(X):
+            # Rebuilding narrows the indices to the 32 bits that the libraries need.
+            X = sparse.csr_matrix((X.data, X.indices, X.indptr), shape=X.shape, copy=True)
+            X.sum_duplicates()
+        self.classes_, y = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise RarebirdError("A classifier needs two or more classes, but y has one class.")
+        weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, float)
+        if weights.shape != y.shape or weights.min() < 0 or not weights.any():
+            raise RarebirdError("sample_weight needs a number for each row, not all of them zero.")
+        mass = np.bincount(y, weights)
+        self.tilt_ = ratio(mass.max(keepdims=True), mass, 1.0) ** self.balance
+        weights = weights * self.tilt_[y]
+        with fixed_budget():
+            self.form_ = self._learn(X, y, weights / weights.mean(), generator(self.random_state))
+        return self
+
+    def _learn(self, X: Matrix, y: Ints, weights: Floats, rng: np.random.Generator) -> Form:
+        """Fit to classes numbered from 0, with row weights whose mean is 1."""
+        raise NotImplementedError
+
+    def predict_proba(self, X: Matrix) -> Floats:
+        check_is_fitted(self)
+        X = validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=False)
+        p = self.form_.apply(X)
+        return p / p.sum(axis=1, keepdims=True)
+
+    def predict(self, X: Matrix) -> Array:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

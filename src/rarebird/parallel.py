@@ -1,0 +1,79 @@
+"""Running tasks on several cores with the same result as on one, and reporting progress."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+import joblib
+from threadpoolctl import ThreadpoolController
+
+from rarebird.errors import RarebirdError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+#: Called with what is being done, how many parts are finished, and how many there are.
+Progress = Callable[[str, int, int], None]
+
+
+def silent(stage: str, done: int, total: int) -> None:
+    """The `Progress` that shows nothing."""
+
+
+def worker_count(jobs: int | None) -> int:
+    """How many cores `jobs` asks for: all of them when it is None or -1."""
+    if jobs is None or jobs == -1:
+        return _cores()
+    if not hasattr(jobs, "__index__") or jobs < 1:
+        raise RarebirdError(f"--jobs must be 1 or more, or -1 for all cores, not {jobs!r}.")
+    return int(jobs)
+
+
+@cache
+def _cores() -> int:
+    return int(joblib.cpu_count())
+
+
+@cache
+def _blas() -> Any:
+    import scipy.linalg  # noqa: F401  Its own BLAS must be loaded before the search.
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def fixed_budget() -> Iterator[None]:
+    """Silence the solvers' notice that they stopped at their step limit, which is by design."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message=r".*(failed to converge|Maximum iterations)")
+        yield
+
+
+def run_all(
+    task: Callable[[T], R],
+    items: Iterable[T],
+    jobs: int | None,
+    progress: Progress = silent,
+    stage: str = "",
+) -> list[R]:
+    """Apply `task` to each item and return the results in order.
+
+    Each task gets one thread and single-threaded BLAS, so sums are always added in one order.
+    """
+    items = list(items)
+    workers = min(worker_count(jobs), len(items))
+    results = []
+    progress(stage, 0, len(items))
+    # Warning filters are shared by all threads, so they are set and restored out here.
+    with _blas().limit(limits=1), fixed_budget():
+        pool = ThreadPoolExecutor(max(workers, 1))
+        try:
+            for result in (pool.map if workers > 1 else map)(task, items):
+                results.append(result)
+                progress(stage, len(results), len(items))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+    return results

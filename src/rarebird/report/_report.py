@@ -1,0 +1,137 @@
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from rarebird.assess.curves import Curves, curves
+from rarebird.assess.importance import Importance
+from rarebird.assess.metrics import Assessment, Scored
+from rarebird.assess.resample import Estimate
+from rarebird.findings import Finding
+from rarebird.report import _words
+from rarebird.study.model import Model
+
+#: Findings that change what the figures mean come before those about reading the file.
+_FIRST = (
+    "leak",
+    "seen-in",
+    "no-signal",
+    "aim",
+    "strong",
+    "unseen-class",
+    "repeating",
+    "small",
+    "few",
+)
+
+
+@dataclass(repr=False)
+class Report:
+    """What `report.json` holds. docs/report.md describes each field."""
+
+    data: str
+    target: str
+    positive: str
+    #: How the scored rows were kept from training, and how many there are.
+    validation: dict[str, Any]
+    metrics: dict[str, Estimate]
+    classes: list[dict[str, Any]]
+    confusion: list[list[int]]
+    decision: dict[str, Any]
+    prevalence: float | None
+    findings: list[Finding]
+    columns: dict[str, str]
+    importance: list[Importance]
+    leaderboard: list[dict[str, Any]]
+    curves: Curves
+    seed: int
+    data_hash: str
+    versions: dict[str, str]
+    summary: list[str] = field(default_factory=list)
+    methods: str = ""
+
+    def to_json(self) -> str:
+        fields = asdict(self)
+        ordered = {name: fields[name] for name in ("summary", "findings", "metrics")} | fields
+        return json.dumps(ordered, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+    def to_html(self) -> str:
+        from rarebird.report._pages import report_page
+
+        return report_page(self)
+
+    def __repr__(self) -> str:
+        return "\n".join(self.summary)
+
+
+def build_report(
+    model: Model,
+    scored: Scored,
+    *,
+    data: str,
+    validation: dict[str, Any],
+    findings: list[Finding],
+    importance: list[Importance],
+    prevalence: float | None,
+) -> Report:
+    assessment, history, labels = Assessment(scored), model.history, model.target.classes
+    metrics, rates = assessment.overall(), assessment.by_class()
+    if prevalence is not None:
+        for own, adjusted in zip(rates, assessment.by_class(prevalence), strict=True):
+            own |= {f"{name}_at_prevalence": value for name, value in adjusted.items()}
+    rows = scored.confusion.sum(axis=1).tolist()
+    gain = getattr(model.rule, "gain", None)
+    report = Report(
+        data=data,
+        target=model.target.name,
+        positive=labels[model.positive],
+        validation=validation | {"rows": len(scored.y)},
+        metrics=metrics,
+        classes=[
+            {
+                "label": label,
+                "rows": rows[k],
+                "training_rows": int(model.class_counts[k]),
+                **rates[k],
+            }
+            for k, label in enumerate(labels)
+        ],
+        confusion=scored.confusion.tolist(),
+        decision={
+            "aim": history.aim,
+            "threshold": model.threshold,
+            "gain": None if gain is None else np.asarray(gain).tolist(),
+            "cross_fitted": scored.aligned is not None,
+        },
+        prevalence=prevalence,
+        findings=sorted([*findings, *_no_signal(metrics["roc_auc"])], key=_urgency),
+        columns={column.name: column.kind for column in model.schema.columns},
+        importance=importance,
+        leaderboard=[
+            {"recipe": line.recipe, "weight": line.weight, **dict(line.metrics)}
+            for line in history.leaderboard
+        ],
+        curves=curves(scored, model.threshold),
+        seed=history.seed,
+        data_hash=history.data_hash,
+        versions=dict(history.versions),
+    )
+    report.summary, report.methods = _words.summary(report), _words.methods(report, history.methods)
+    return report
+
+
+def _no_signal(auc: Estimate) -> list[Finding]:
+    if auc.low is None or auc.low > 0.5:
+        return []
+    message = (
+        f"These rows do not show that the model beats chance: its ROC AUC is {auc.value:.2f} "
+        f"({auc.low:.2f} to {auc.high:.2f}), and chance is 0.5. Do not rely on it."
+    )
+    return [Finding("no-signal", None, message)]
+
+
+def _urgency(finding: Finding) -> int:
+    return next(
+        (i for i, start in enumerate(_FIRST) if finding.code.startswith(start)), len(_FIRST)
+    )

@@ -1,0 +1,97 @@
+"""The report's sentences."""
+
+from typing import TYPE_CHECKING
+
+from rarebird.assess.resample import DRAWS, Estimate
+from rarebird.errors import count
+
+if TYPE_CHECKING:
+    from rarebird.report._report import Report
+
+
+def _per_100(share: float | None) -> str:
+    """Whole numbers, except where rounding would say "none" or "all" untruly.
+
+    >>> _per_100(0.874), _per_100(0.002), _per_100(0.9991), _per_100(1.0)
+    ('87', '0.2', '99.9', '100')
+    """
+    value = 100 * (share or 0)
+    if 0 < value < 1 or 99 < value < 100:
+        return f"{min(max(value, 0.1), 99.9):.1f}"
+    return f"{value:,.0f}"
+
+
+def _percent(estimate: Estimate) -> str:
+    value, low, high = (
+        f"{100 * (x or 0):.1f}" for x in (estimate.value, estimate.low, estimate.high)
+    )
+    return f"{value}% ({low} to {high})"
+
+
+def scored_rows(report: "Report") -> str:
+    about = report.validation
+    rows, column = count(about["rows"], "row"), about.get("column")
+    return {
+        "cross-validation": f"{about.get('folds')}-fold cross-validation on {rows}",
+        "holdout": f"{rows} held out at random before training",
+        "split-by": f"the latest {rows} by {column!r}, held out before training",
+        "test": f"{rows} of {about.get('source')}",
+    }[about["kind"]]
+
+
+def summary(report: "Report") -> list[str]:
+    name = repr(report.positive)
+    at = [entry["label"] for entry in report.classes].index(report.positive)
+    own, lines = report.classes[at], []
+    total, found = report.validation["rows"], own["sensitivity"]
+    alarms = sum(row[at] for row in report.confusion) - report.confusion[at][at]
+    if own["rows"]:
+        lines.append(
+            f"Of 100 {name} cases, the model finds {_per_100(found.value)} "
+            f"(95% interval {_per_100(found.low)} to {_per_100(found.high)})"
+            + (f", judging by only {count(own['rows'], 'case')}." if own["rows"] < 30 else ".")
+        )
+    else:
+        lines.append(f"These rows hold no {name} case, so they cannot show how many it finds.")
+    if total > own["rows"]:
+        line = f"It raises a false alarm for {_per_100(alarms / (total - own['rows']))} of 100 other cases"
+        right = own["ppv"].value
+        lines.append(
+            line + ("." if right is None else f", so {_per_100(right)}% of its alarms are right.")
+        )
+    if (adjusted := own.get("ppv_at_prevalence")) and adjusted.value is not None:
+        lines.append(
+            f"Where {100 * (report.prevalence or 0):g}% of cases are {name}, "
+            f"{_per_100(adjusted.value)}% of its alarms would be right."
+        )
+    commonest = max(report.classes, key=lambda entry: entry["training_rows"])
+    present = sum(entry["rows"] > 0 for entry in report.classes)
+    guess = "all, with a false alarm for every other case" if commonest is own else "none"
+    lines += [
+        f"Its balanced accuracy is {_percent(report.metrics['balanced_accuracy'])} and its "
+        f"accuracy {_percent(report.metrics['accuracy'])}.",
+        f"Always guessing {commonest['label']!r} finds {guess}, for a balanced accuracy of "
+        f"{100 * bool(commonest['rows']) / present:.1f}% and an accuracy of "
+        f"{100 * commonest['rows'] / total:.1f}%.",
+        f"These figures come from {scored_rows(report)}.",
+    ]
+    return lines
+
+
+def methods(report: "Report", training: str) -> str:
+    about = report.validation
+    scoring = f"Performance was estimated from {scored_rows(report)}"
+    if about["kind"] == "cross-validation":
+        scoring += (
+            "; the blend weights, calibration and decision rule applied to each fold were fitted "
+            "to the other folds."
+        )
+    else:
+        scoring += f" (SHA-256 {about['hash']})." if "hash" in about else "."
+    unit = f"whole groups of {about['groups']!r}" if about.get("groups") else "rows"
+    versions = ", ".join(f"{name} {version}" for name, version in report.versions.items())
+    return (
+        f"{training} {scoring} The 95% intervals are from a Bayesian bootstrap of {unit} "
+        f"({DRAWS:,} draws, Jeffreys prior). Software: {versions}; seed {report.seed}. "
+        f"Training data SHA-256: {report.data_hash}."
+    )

@@ -1,0 +1,1 @@
+"""Recipes, the runner that fits them, and the model that results."""

@@ -1,0 +1,64 @@
+"""A trained model: everything that a model file holds."""
+
+import numpy as np
+
+from rarebird.arrays import Array, Floats, Ints, Rows
+from rarebird.data.schema import Schema
+from rarebird.data.target import Target
+from rarebird.decision import ThresholdRule
+from rarebird.forms import Form, Record, require
+from rarebird.parallel import Progress, run_all, silent
+from rarebird.study.runner import blocks_of
+
+
+class Standing(Record, stored_as="standing"):
+    """A line of the leaderboard: one member's cross-validated metrics, or the blend's."""
+
+    recipe: str
+    weight: float | None
+    metrics: tuple[tuple[str, float | None], ...]
+
+
+class History(Record, stored_as="history"):
+    """How the model was made, for the reports written about it."""
+
+    methods: str
+    aim: str
+    seed: int
+    data_hash: str
+    versions: tuple[tuple[str, str], ...]
+    leaderboard: tuple[Standing, ...]
+
+
+class Model(Record, stored_as="model"):
+    schema: Schema
+    target: Target
+    positive: int
+    class_counts: Ints
+    #: Features to calibrated probabilities.
+    scorer: Form
+    #: Probabilities to a class.
+    rule: Form
+    #: The sorted hashes of the training rows, by which `evaluate` knows them again.
+    prints: Array
+    history: History
+
+    def check(self) -> None:
+        classes = len(self.target.classes)
+        require(0 <= self.positive < classes == len(self.class_counts), "lost class")
+        require(self.prints.dtype == np.uint64 and self.prints.ndim == 1, "unreadable hashes")
+        # Whether the forms fit one another is simplest to find out by trying.
+        p = self.scorer.apply(self.schema.typical_row())
+        require(p.shape == (1, classes) and np.isclose(p.sum(), 1), "it gives no probabilities")
+        require(0 <= self.rule.apply(p)[0] < classes, "it gives no class")
+
+    @property
+    def threshold(self) -> float | None:
+        """The probability at which the positive class is chosen, if the rule has one."""
+        return self.rule.threshold if isinstance(self.rule, ThresholdRule) else None
+
+    def probabilities(
+        self, features: Rows, jobs: int | None, progress: Progress = silent
+    ) -> Floats:
+        blocks = blocks_of(features)
+        return np.vstack(run_all(self.scorer.apply, blocks, jobs, progress, "Scoring rows"))

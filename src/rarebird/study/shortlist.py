@@ -1,0 +1,76 @@
+"""The recipes that `fit` blends."""
+
+from typing import NamedTuple
+
+from rarebird.catalog import Step
+from rarebird.data.dataset import Dataset
+from rarebird.errors import one_of
+from rarebird.study.recipe import Recipe
+
+
+class _Member(NamedTuple):
+    learner: str
+    #: The most rows that it trains on, in a table of up to `_WIDTH` columns.
+    rows: int
+    #: Whether it copes with many thousands of sparse columns.
+    sparse: bool = False
+
+
+_WIDTH = 40
+
+# The slowest come first, so that the cores finish together. Half-strength class weights let a
+# learner attend to rare classes; the runner takes their effect out of the probabilities again.
+_BOOSTED = _Member("lightgbm:balance=0.5", 250_000, sparse=True)
+_LINEAR = _Member("logistic:balance=0.5", 250_000, sparse=True)
+_KERNEL = _Member("fourier-kernel:balance=0.5", 60_000)
+_STANDARD = (
+    _Member("oblique-forest", 30_000),
+    _BOOSTED,
+    _Member("mlp:balance=0.5", 60_000),
+    _Member("balanced-forest:trees=50,least=20", 30_000),
+    _KERNEL,
+    _LINEAR,
+)
+EFFORTS = {
+    "quick": (_BOOSTED, _KERNEL, _LINEAR),
+    "standard": _STANDARD,
+    "thorough": _STANDARD,
+}
+
+
+def shortlist(
+    data: Dataset, effort: str, encode: str | None, sampler: str | None, learner: str | None
+) -> list[Recipe]:
+    """The effort's members, with any step that the user pinned in place of their own."""
+    one_of("--effort", effort, EFFORTS)
+    pins = {"encode": encode, "sampler": sampler, "learner": learner}
+    pinned = {slot: Step.parse(text, slot) for slot, text in pins.items() if text is not None}
+    for step in pinned.values():
+        step.make()
+    kinds = {column.kind for column in data.columns.values()}
+    encoder = pinned.get("encode", Step("ngrams" if "text" in kinds else "columns"))
+    if "learner" in pinned:
+        return [Recipe.of(encoder, pinned.get("sampler"), pinned["learner"])]
+    members = EFFORTS[effort]
+    if not kinds:
+        members = tuple(member for member in members if member.sparse)
+    if "text" in kinds and encoder.name != "columns":
+        return [Recipe.of(encoder, pinned.get("sampler"), _LINEAR.learner)]
+    scale = min(1.0, _WIDTH / max(len(data.columns), 1))
+    budgets = [max(int(member.rows * scale), 5_000) for member in members]
+    # One cut before the encoder, which all members share, and a further one for the slow ones.
+    first = _thin(max(budgets), len(data.y))
+    return [
+        Recipe.of(
+            first,
+            encoder,
+            _thin(rows, min(len(data.y), max(budgets))),
+            pinned.get("sampler"),
+            member.learner,
+        )
+        for member, rows in zip(members, budgets, strict=True)
+    ]
+
+
+def _thin(rows: int, available: int) -> Step | None:
+    return Step("thin", (("rows", rows),)) if available > rows else None

@@ -1,0 +1,121 @@
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from rarebird.arrays import Array, Floats
+from rarebird.data.readers import read_table
+from rarebird.errors import RarebirdError, RarebirdWarning
+from rarebird.files import StrPath, check_free
+from rarebird.findings import Finding
+from rarebird.parallel import silent
+from rarebird.report import Report
+from rarebird.store import load_model, save_model
+from rarebird.study.model import Model
+from rarebird.workflows._fitting import Verdict, fit_model
+from rarebird.workflows._options import FitOptions
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Classifier(ClassifierMixin, BaseEstimator, FitOptions):
+    """A calibrated blend of learners with a decision rule for skewed classes.
+
+    The parameters are the flags of `rarebird fit`, with underscores for hyphens; docs/commands.md
+    lists them. `X` is a pandas or polars frame, an array, a sparse matrix or the path of a table.
+
+    `predict_proba` gives probabilities at the real class shares. `predict` applies the rule for
+    `optimize`, so it is not their argmax.
+
+    Attributes
+    ----------
+    classes_ : array
+    threshold_ : float or None
+        The probability at which the positive class is predicted, where the rule has one.
+    findings_ : list of Finding
+        What the checks noticed while fitting.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> Classifier(effort="quick").fit(X, y).predict(X[[0, 149]]).tolist()
+    [0, 2]
+    """
+
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Fit to the labels `y`, or else to the column of `X` that `target` names."""
+        if y is None and self.target is None and not isinstance(X, str | Path):
+            raise RarebirdError(
+                "Classifier requires y to be passed, but the target y is None. "
+                "Pass the labels, or name their column with target=."
+            )
+        done = fit_model(X, self, silent, y, groups)
+        self._adopt(done.model, done.verdict)
+        warn(f for f in self.findings_ if f.code.startswith(("leak", "unlabelled")))
+        return self
+
+    def _adopt(self, model: Model, verdict: Verdict | None) -> Self:
+        self.model_, self._verdict = model, verdict
+        self.classes_ = model.target.labels()
+        self.threshold_ = model.threshold
+        self.findings_ = verdict.findings if verdict else []
+        self.n_features_in_ = model.schema.width
+        vars(self).pop("feature_names_in_", None)
+        if model.schema.named:
+            self.feature_names_in_ = np.array(model.schema.inputs, dtype=object)
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        features, findings = self.model_.schema.features(read_table(X, self), self)
+        warn(findings)
+        return self.model_.probabilities(features, self.jobs)
+
+    def predict(self, X: Any) -> Array:
+        p = self.predict_proba(X)
+        return self.classes_[self.model_.rule.apply(p)]
+
+    def report(self) -> Report:
+        """The figures from cross-validation, or from the held-out rows if there were any.
+
+        `rarebird.fit` also measures which columns matter.
+        """
+        check_is_fitted(self)
+        if self._verdict is None:
+            raise RarebirdError("A loaded model has no scored rows. Use rarebird.evaluate.")
+        return self._verdict.report(self.model_, self.prevalence, [])
+
+    def save(self, path: StrPath, *, force: bool = False) -> None:
+        """Write the model file that `rarebird.load` and the commands read."""
+        check_is_fitted(self)
+        check_free([Path(path)], force=force)
+        save_model(self.model_, path)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        inputs = tags.input_tags
+        inputs.allow_nan = inputs.sparse = inputs.string = True
+        return tags
+
+
+def warn(findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        warnings.warn(finding.message, RarebirdWarning, stacklevel=3)
+
+
+def load(path: StrPath) -> Classifier:
+    """Open a model file as a fitted `Classifier`. No code in the file is run."""
+    model = load_model(path)
+    return Classifier(target=model.target.name, seed=model.history.seed)._adopt(model, None)
+
+
+def as_model(model: Classifier | StrPath) -> Model:
+    if isinstance(model, Classifier):
+        check_is_fitted(model)
+        return model.model_
+    return load_model(model)

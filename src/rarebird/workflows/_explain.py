@@ -1,0 +1,126 @@
+import re
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rarebird.arrays import Floats, Ints
+from rarebird.assess.reasons import shapley_effects
+from rarebird.data.cells import as_text
+from rarebird.data.options import Names, ReadOptions, as_list
+from rarebird.data.readers import read_table
+from rarebird.data.write import write_csv
+from rarebird.errors import RarebirdError, count
+from rarebird.files import RunFolder, StrPath
+from rarebird.parallel import Progress, silent
+from rarebird.report import Case, Explanation, Reason
+from rarebird.workflows._classifier import Classifier, as_model
+from rarebird.workflows._scoring import id_columns
+from rarebird.workflows._verbs import text_writer
+
+_BY_DEFAULT = 200
+
+
+def explain(
+    model: Classifier | StrPath,
+    data: Any,
+    *,
+    output: StrPath | None = None,
+    force: bool = False,
+    rows: Names | int = None,
+    id: Names = None,
+    jobs: int | None = None,
+    progress: Progress = silent,
+    **reading: Any,
+) -> Explanation:
+    """Say which values led to each prediction.
+
+    `rows` counts from 1, as in "3,10-20", or is "all". By default every row is explained, or in a
+    long table the 200 likeliest to be of the positive class.
+    """
+    names = "reasons.html", "reasons.csv"
+    folder = None if output is None else RunFolder(output, names, force=force, inputs=[data, model])
+    fitted, options = as_model(model), ReadOptions(**reading)
+    if not fitted.schema.columns:
+        raise RarebirdError(
+            "This model takes a sparse matrix, whose columns have no names to give."
+        )
+    table = read_table(data, options)
+    features, findings = fitted.schema.features(table, options)
+    ids = {
+        name: as_text(table.columns[name]).fill_null("") for name in id_columns(fitted, table, id)
+    }
+    p, labels = fitted.probabilities(features, jobs, progress), fitted.target.classes
+    chosen = _choose(rows, p[:, fitted.positive])
+    p, features, typical = p[chosen], features.iloc[chosen], fitted.schema.typical_row()
+    decided = fitted.rule.apply(p)
+    explained = np.full_like(decided, fitted.positive) if len(labels) == 2 else decided
+    effects = shapley_effects(fitted.scorer, features, typical, explained, jobs, progress)
+    base, values, (usual,) = fitted.scorer.apply(typical)[0], _shown(features), _shown(typical)
+    columns = list(features.columns)
+    cases = [
+        Case(
+            int(row) + 1,
+            {name: cells[int(row)].as_py() for name, cells in ids.items()},
+            labels[decided[i]],
+            labels[k],
+            float(p[i, k]),
+            float(base[k]),
+            [
+                Reason(columns[j], values[i][j], usual[j], float(effects[i, j]))
+                for j in np.argsort(-np.abs(effects[i]), kind="stable")
+            ],
+        )
+        for i, (row, k) in enumerate(zip(chosen, explained, strict=True))
+    ]
+    summary = [f"Explained {len(cases):,} of {count(table.n_rows, 'row')} in {table.name}."]
+    if rows is None and len(cases) < table.n_rows:
+        summary.append(
+            f"They are the likeliest to be {labels[fitted.positive]!r}; --rows chooses others."
+        )
+    if fitted.threshold is not None:
+        summary.append(
+            f"The model says {labels[fitted.positive]!r} at a probability of {100 * fitted.threshold:.3g}% or more."
+        )
+    result = Explanation(fitted.target.name, cases, summary, findings)
+    if folder:
+        folder.write(
+            dict(
+                zip(
+                    names,
+                    (text_writer(result.to_html), partial(write_csv, result.to_frame())),
+                    strict=True,
+                )
+            )
+        )
+    return result
+
+
+def _choose(rows: Names | int, positive: Floats) -> Ints:
+    n = len(positive)
+    if rows is None and n > _BY_DEFAULT:
+        return np.argsort(-positive, kind="stable")[:_BY_DEFAULT]
+    parts = ",".join(as_list(rows)).split(",")
+    if rows is None or parts == ["all"]:
+        return np.arange(n)
+    chosen: list[int] = []
+    for part in parts:
+        found = re.fullmatch(r"\s*(\d{1,12})(?:-(\d{1,12}))?\s*", part)
+        if not found or not 1 <= int(found[1]) <= int(found[2] or found[1]) <= n:
+            raise RarebirdError(
+                f"--rows takes numbers from 1 to {n:,}, as in 3,10-20, or all; not {part!r}."
+            )
+        chosen += range(int(found[1]) - 1, int(found[2] or found[1]))
+    return pd.unique(np.array(chosen))
+
+
+def _shown(frame: pd.DataFrame) -> list[list[str]]:
+    def text(value: Any) -> str:
+        if pd.isna(value):
+            return ""
+        if isinstance(value, pd.Timestamp):
+            return str(value).removesuffix(" 00:00:00")
+        return f"{value:.10g}" if isinstance(value, float) else str(value)
+
+    return [[text(value) for value in row] for row in frame.itertuples(index=False, name=None)]

@@ -1,0 +1,219 @@
+"""From a table to a trained model and the rows that judge it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rarebird.arrays import Floats, take_rows
+from rarebird.assess.importance import Importance, column_importance
+from rarebird.assess.metrics import Scored
+from rarebird.data.checks import check_leaks, check_sizes, fingerprints, require_columns
+from rarebird.data.columns import describe, missing_codes
+from rarebird.data.dataset import Dataset
+from rarebird.data.folds import hold_out, hold_out_latest
+from rarebird.data.prepare import group_codes, prepare
+from rarebird.data.readers import read_table
+from rarebird.data.schema import Schema
+from rarebird.data.table import Table
+from rarebird.decision import Aim
+from rarebird.errors import RarebirdError, count, listing
+from rarebird.findings import Finding
+from rarebird.parallel import Progress
+from rarebird.report import Report, build_report
+from rarebird.study.model import Model
+from rarebird.study.shortlist import shortlist
+from rarebird.study.training import Training, train
+from rarebird.workflows._history import write_history
+from rarebird.workflows._options import LATEST, FitOptions, check_options
+from rarebird.workflows._scoring import NewRows, actual_labels, prediction_table, score, score_new
+
+
+@dataclass(eq=False)
+class Verdict:
+    """What a report needs beside the model. It holds none of the features."""
+
+    source: str
+    scored: Scored
+    validation: dict[str, Any]
+    findings: list[Finding]
+
+    def report(
+        self, model: Model, prevalence: float | None, importance: list[Importance]
+    ) -> Report:
+        return build_report(
+            model,
+            self.scored,
+            data=self.source,
+            validation=self.validation,
+            findings=self.findings,
+            importance=importance,
+            prevalence=prevalence,
+        )
+
+
+@dataclass(eq=False)
+class Fit:
+    model: Model
+    verdict: Verdict
+    options: FitOptions
+    table: Table
+    labelled: Dataset
+    data: Dataset
+    training: Training
+    held: Dataset | None
+    test: tuple[NewRows, Floats] | None
+
+    def importance(self, progress: Progress) -> list[Importance]:
+        training, options = self.training, self.options
+        return column_importance(
+            self.data, training.fold_scorers, training.fold, options.seed, options.jobs, progress
+        )
+
+    def predictions(self) -> pd.DataFrame:
+        """A line for each row of the table, from a model that was not trained on that row."""
+        model, n, own = self.model, self.table.n_rows, self.training.scored
+        p, decided = np.empty((n, own.n_classes)), np.empty(n, int)
+        fold = np.full(n, "unused", dtype=object)
+        rows = self.data.rows
+        p[rows], decided[rows] = own.p, own.decided
+        fold[rows] = np.arange(1, self.training.fold.max() + 2).astype(str)[self.training.fold]
+        if self.held is not None:
+            rows, held = self.held.rows, self.verdict.scored
+            p[rows], decided[rows], fold[rows] = held.p, held.decided, "holdout"
+        if len(rest := np.flatnonzero(fold == "unused")):
+            features = take_rows(model.schema.features(self.table, self.options)[0], rest)
+            p[rest] = model.probabilities(features, self.options.jobs)
+            decided[rest] = model.rule.apply(p[rest])
+        actual = actual_labels(self.labelled, n)
+        return prediction_table(
+            model, self.table, list(model.schema.ids), p, decided, actual=actual, fold=fold
+        )
+
+
+def fit_model(
+    source: Any, options: FitOptions, progress: Progress, y: Any = None, groups: Any = None
+) -> Fit:
+    check_options(options)
+    progress("Reading and checking", 0, 1)
+    table = read_table(source, options)
+    labelled = prepare(table, options, y, groups)
+    data, held, validation = _set_aside(labelled, options)
+    check_leaks(data)
+    require_columns(data)
+    target, rows = data.target, data.class_counts
+    positive = int(np.where(rows > 0, rows, rows.max() + 1)[::-1].argmin())
+    positive = len(rows) - 1 - positive  # Of classes as rare, the last: "yes" rather than "no".
+    if options.positive is not None:
+        positive = target.index(options.positive, "--positive")
+    aim = Aim.parse(options.optimize, target, positive)
+    recipes = shortlist(data, options.effort, options.encode, options.sampler, options.learner)
+    schema = _schema(table, data, options, labels_apart=y is not None)
+    # Read before training, so that a fault in it costs no wait.
+    new = (
+        None
+        if options.test is None
+        else NewRows.read(read_table(options.test, options), schema, target, options)
+    )
+    progress("Reading and checking", 1, 1)
+
+    training = train(data, recipes, aim, options.folds, options.seed, options.jobs, progress)
+    history = write_history(data, recipes, aim, training, options.seed, table.digest())
+    prints = np.unique(fingerprints(data.features, data.columns))
+    model = Model(
+        schema, target, positive, rows, training.scorer, training.layer.rule, prints, history
+    )
+
+    findings = data.findings + check_sizes(
+        data.y, target.classes, target.name, data.groups, data.groups_column, "the training rows"
+    )
+    test, judged = None, held or data
+    if new is not None:
+        p, scored, more = score_new(model, new, options.jobs, progress)
+        test, judged = (new, p), new.labelled
+        more = [replace(f, message=f"In {new.table.name}: {f.message}") for f in more]
+        more += _shared_groups(table, new)
+        validation = {"kind": "test", "source": new.table.name, "hash": new.table.digest()}
+    elif held is not None:
+        scored, more = score(
+            model, held, model.probabilities(held.features, options.jobs, progress)
+        )
+    else:
+        scored, more = training.scored, []
+    validation |= {"folds": int(training.fold.max()) + 1, "groups": judged.groups_column}
+    verdict = Verdict(table.name, scored, validation, [*findings, *more, *_missed(aim, scored)])
+    return Fit(model, verdict, options, table, labelled, data, training, held, test)
+
+
+def _set_aside(
+    data: Dataset, options: FitOptions
+) -> tuple[Dataset, Dataset | None, dict[str, Any]]:
+    """The training rows, those held out, and how they were chosen."""
+    if data.dates is not None:
+        held, kept = hold_out_latest(data.dates, data.together, options.holdout or LATEST)
+        validation = {"kind": "split-by", "column": options.split_by}
+        if unused := int((~held & ~kept).sum()):
+            message = (
+                f"{count(unused, 'row')} went into neither training nor the test: they have no "
+                "date, or are late but share a group or a copy with an earlier row."
+            )
+            data.note("undated-rows", options.split_by, message)
+    elif options.holdout is not None:
+        held = hold_out(data.y, data.together, options.holdout, options.seed)
+        kept, validation = ~held, {"kind": "holdout"}
+    else:
+        return data, None, {"kind": "cross-validation"}
+    if not held.any():
+        raise RarebirdError(
+            "No row can be held out without parting a group or taking a whole class. Change "
+            "--holdout, --split-by or --groups, or leave the first two out to cross-validate."
+        )
+    if len(taught := np.unique(data.y[kept])) < 2:
+        raise RarebirdError(
+            f"The rows left for training are all {listing(data.target.classes[k] for k in taught)}. "
+            "Hold out fewer rows, with a smaller --holdout."
+        )
+    return data.take(np.flatnonzero(kept)), data.take(np.flatnonzero(held)), validation
+
+
+def _schema(table: Table, data: Dataset, options: FitOptions, *, labels_apart: bool) -> Schema:
+    inputs = tuple(n for n in table.columns if labels_apart or n != data.target.column.name)
+    return Schema(
+        tuple(describe(column, data.features[name]) for name, column in data.columns.items()),
+        inputs,
+        len(inputs) if table.matrix is None else table.matrix.shape[1],
+        table.named,
+        tuple(missing_codes(options)),
+        tuple(table.require_all(options.id, "--id")),
+        data.groups_column if data.groups_column in table.columns else None,
+    )
+
+
+def _shared_groups(table: Table, new: NewRows) -> list[Finding]:
+    name = new.labelled.groups_column
+    if name is None:
+        return []
+    both = [
+        *table.columns[table.require(name, "--groups")].to_pylist(),
+        *new.table.columns[name].to_pylist(),
+    ]
+    codes = group_codes(Table({}, len(both)), None, [], np.array(both, dtype=object))
+    shared = int(np.isin(codes[table.n_rows :], codes[: table.n_rows]).sum())
+    message = (
+        f"In {new.table.name}, {count(shared, 'row')} shared their {name!r} with training rows, "
+        "so the figures are too good for new groups. Remove those rows from one of the files."
+    )
+    return [Finding("seen-in-training", name, message)] if shared else []
+
+
+def _missed(aim: Aim, scored: Scored) -> list[Finding]:
+    if aim.level is None:
+        return []
+    what, table, k = aim.name.partition("@")[2], scored.confusion, aim.positive
+    reached = table[k, k] / max((table[:, k] if what == "precision" else table[k]).sum(), 1)
+    message = (
+        f"The aim was a {what} of {aim.level:g}, but on unseen rows it is {reached:.2f}. "
+        "The data may not allow that level, or have too few cases to set it by."
+    )
+    return [Finding("aim-not-met", None, message)] if reached < aim.level - 0.02 else []

@@ -1,0 +1,94 @@
+"""The account of training that a model carries with it."""
+
+import platform
+from functools import cache
+from importlib.metadata import version
+
+from rarebird import __version__
+from rarebird.catalog import entry
+from rarebird.data.dataset import Dataset
+from rarebird.decision import Aim, ThresholdRule
+from rarebird.errors import count, listing
+from rarebird.study.model import History
+from rarebird.study.recipe import Recipe
+from rarebird.study.training import Training
+
+
+@cache
+def _versions() -> tuple[tuple[str, str], ...]:
+    libraries = ((name, version(name)) for name in ("scikit-learn", "lightgbm", "numpy"))
+    return ("rarebird", __version__), *libraries, ("Python", platform.python_version())
+
+
+def write_history(
+    data: Dataset, recipes: list[Recipe], aim: Aim, training: Training, seed: int, data_hash: str
+) -> History:
+    sentences = [
+        _data(data),
+        _validation(data, recipes, int(training.fold.max()) + 1),
+        _imbalance(recipes),
+        _decision(data, recipes, aim, training),
+    ]
+    return History(
+        " ".join(sentences), aim.words, seed, data_hash, _versions(), training.leaderboard
+    )
+
+
+def _data(data: Dataset) -> str:
+    classes, rows = data.target.classes, data.class_counts
+    sizes = ", ".join(f"{n:,} {label!r}" for label, n in zip(classes, rows, strict=True))
+    text = (
+        f"A classifier for {data.target.name!r} was trained on {count(len(data.y), 'row')} "
+        f"({sizes if len(classes) <= 10 else count(len(classes), 'class', 'classes')}) and "
+        f"{count(data.features.shape[1], 'predictor')}."
+    )
+    leaks = [
+        f.column
+        for f in data.findings
+        if f.code.startswith("leak") and f.column not in data.columns
+    ]
+    return text + f" Excluded as likely to reveal the outcome: {listing(leaks)}." * bool(leaks)
+
+
+def _validation(data: Dataset, recipes: list[Recipe], folds: int) -> str:
+    names = ", ".join(dict.fromkeys(recipe.steps[-1].name for recipe in recipes))
+    together = "identical rows and repeated identifiers" if data.together is not None else None
+    together = f"each group of {data.groups_column!r}" if data.groups is not None else together
+    return (
+        f"{count(len(recipes), 'learner')} ({names}) {'was' if len(recipes) == 1 else 'were'} "
+        f"cross-validated in {folds} stratified folds"
+        + (f" that kept {together} together" if together else "")
+        + ". Imputation, scaling and encoding were fitted within each training fold."
+    )
+
+
+def _imbalance(recipes: list[Recipe]) -> str:
+    steps = [step for recipe in recipes for step in recipe.steps]
+    used = ["class weights"] * any(dict(step.arguments).get("balance") for step in steps)
+    used += ["balanced bootstrap samples"] * any(step.name == "balanced-forest" for step in steps)
+    for name in dict.fromkeys(step.name for step in steps if step.slot == "sampler"):
+        cited = f" ({entry(name).citation})" * bool(entry(name).citation)
+        used.append(
+            "random undersampling of the largest classes" if name == "thin" else name + cited
+        )
+    if not used:
+        return "Class imbalance was left to the decision rule, with no weights or resampling."
+    return (
+        f"Class imbalance was handled with {' and '.join(used)}, on training rows only, and "
+        "probabilities were then restored to the observed class shares."
+    )
+
+
+def _decision(data: Dataset, recipes: list[Recipe], aim: Aim, training: Training) -> str:
+    rule = training.layer.rule
+    choice = "the class with the highest expected gain"
+    if isinstance(rule, ThresholdRule):
+        choice = f"{data.target.classes[rule.positive]!r} at a probability of {rule.threshold:.4g} or more"
+    blended = "averaged with maximum-likelihood weights shrunk towards equality, then " * (
+        len(recipes) > 1
+    )
+    return (
+        f"Out-of-fold probabilities were {blended}calibrated by temperature scaling with class "
+        f"offsets. The decision rule aimed at {aim.words}, and predicts {choice}. The final model "
+        "was refitted to all training rows."
+    )

@@ -1,0 +1,116 @@
+"""Scoring a model on labelled rows from another table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from rarebird.arrays import Array, Floats, Ints
+from rarebird.assess.metrics import Scored
+from rarebird.data.cells import as_text
+from rarebird.data.checks import check_sizes, fingerprints
+from rarebird.data.dataset import Dataset
+from rarebird.data.options import Names, ReadOptions
+from rarebird.data.prepare import group_codes, labelled_rows
+from rarebird.data.schema import Schema
+from rarebird.data.table import Table
+from rarebird.data.target import Target, known_labels
+from rarebird.errors import count
+from rarebird.findings import Finding
+from rarebird.parallel import Progress
+from rarebird.study.model import Model
+
+
+@dataclass(eq=False)
+class NewRows:
+    """A table read as a model's training table was."""
+
+    table: Table
+    #: The features of every row, labelled or not.
+    features: pd.DataFrame
+    labelled: Dataset
+
+    @classmethod
+    def read(
+        cls,
+        table: Table,
+        schema: Schema,
+        target: Target,
+        options: ReadOptions,
+        groups: str | None = None,
+    ) -> "NewRows":
+        labels = known_labels(target, table, schema.options(options))
+        features, findings = schema.features(table, options)
+        columns = {column.name: column for column in schema.columns}
+        data = Dataset(features, columns, labels.y, target, np.arange(table.n_rows))
+        data.findings = findings + labels.findings
+        name = (
+            table.require(groups, "--groups")
+            if groups
+            else schema.groups and table.find(schema.groups)
+        )
+        if name:
+            data.groups_column, data.groups = name, group_codes(table, name, data.findings)
+        return cls(table, features, labelled_rows(data, labels))
+
+
+def score(model: Model, data: Dataset, p: Floats) -> tuple[Scored, list[Finding]]:
+    """Judge the probabilities `p` that `model` gave to `data`."""
+    target = model.target
+    scored = Scored(data.y, p, model.rule.apply(p), model.positive, data.groups, model.history.seed)
+    sizes = check_sizes(
+        data.y, target.classes, target.name, data.groups, data.groups_column, "the scored rows"
+    )
+    return scored, sizes
+
+
+def score_new(
+    model: Model, new: NewRows, jobs: int | None, progress: Progress
+) -> tuple[Floats, Scored, list[Finding]]:
+    """Every row's probabilities, and the judgement of the labelled ones."""
+    data = new.labelled
+    p = model.probabilities(new.features, jobs, progress)
+    scored, sizes = score(model, data, p[data.rows])
+    return p, scored, [*data.findings, *sizes, *_seen_in_training(model, data, scored)]
+
+
+def _seen_in_training(model: Model, data: Dataset, scored: Scored) -> list[Finding]:
+    seen = np.isin(fingerprints(data.features, data.columns), model.prints)
+    if not seen.any():
+        return []
+    message = (
+        f"{int(seen.sum()):,} of these {count(len(seen), 'row')} match a training row in every "
+        "column used. If they are the same cases, the figures are too good"
+    )
+    if seen.all():
+        return [Finding("seen-in-training", None, f"{message}: evaluate on new rows.")]
+    rest = Scored(scored.y[~seen], scored.p[~seen], scored.decided[~seen], scored.positive)
+    message += (
+        f": on the other rows, balanced accuracy is {rest.points()['balanced_accuracy']:.1%}."
+    )
+    return [Finding("seen-in-training", None, message)]
+
+
+def prediction_table(
+    model: Model, table: Table, ids: list[str], p: Floats, decided: Ints, **more: Array
+) -> pd.DataFrame:
+    """The id columns as typed, the prediction, each class's probability, and `more`."""
+    columns = {"prediction": model.target.labels()[decided]}
+    columns |= {f"p_{label}": p[:, k] for k, label in enumerate(model.target.classes)}
+    columns |= more
+    copied = {f"id_{n}" if n in columns else n: as_text(table.columns[n]).to_pandas() for n in ids}
+    return pd.DataFrame(copied | columns)
+
+
+def actual_labels(data: Dataset, n_rows: int) -> Array:
+    """Each row's label, or None where it has none."""
+    actual = np.full(n_rows, None, dtype=object)
+    actual[data.rows] = data.target.labels()[data.y]
+    return actual
+
+
+def id_columns(model: Model, table: Table, wanted: Names) -> list[str]:
+    """The columns asked for, or else those of training that this table has."""
+    if wanted:
+        return table.require_all(wanted, "--id")
+    return [found for name in model.schema.ids if (found := table.find(name))]

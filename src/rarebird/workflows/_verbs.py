@@ -1,0 +1,172 @@
+"""`fit`, `predict` and `evaluate`: each reads its input, does its work and writes its files."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rarebird.arrays import Floats
+from rarebird.assess.importance import column_importance
+from rarebird.data.options import Names, ReadOptions
+from rarebird.data.readers import read_table
+from rarebird.data.write import write_csv
+from rarebird.files import RunFolder, StrPath, atomic, check_free
+from rarebird.method import SHARE
+from rarebird.parallel import Progress, silent
+from rarebird.report import Report
+from rarebird.store import write_model
+from rarebird.study.model import Model
+from rarebird.workflows._classifier import Classifier, as_model
+from rarebird.workflows._fitting import Verdict, fit_model
+from rarebird.workflows._scoring import (
+    NewRows,
+    actual_labels,
+    id_columns,
+    prediction_table,
+    score_new,
+)
+
+MODEL, PREDICTIONS, TEST_PREDICTIONS = "model.rarebird", "predictions.csv", "test-predictions.csv"
+_REPORT_FILES = ("report.html", "report.json", PREDICTIONS)
+
+
+@dataclass(frozen=True, repr=False)
+class Run:
+    """The result of `fit` or `evaluate`."""
+
+    model: Classifier
+    report: Report
+    predictions: pd.DataFrame
+
+    def __repr__(self) -> str:
+        return repr(self.report)
+
+
+def text_writer(make: Callable[[], str]) -> Callable[[Path], object]:
+    return lambda path: path.write_text(make(), encoding="utf-8", newline="\n")
+
+
+def _write(
+    run: Run, folder: RunFolder, more: dict[str, Callable[[Path], object]], progress: Progress
+) -> None:
+    progress("Writing the results", 0, 1)
+    views = (
+        text_writer(run.report.to_html),
+        text_writer(run.report.to_json),
+        partial(write_csv, run.predictions),
+    )
+    folder.write(dict(zip(_REPORT_FILES, views, strict=True)) | more)
+    progress("Writing the results", 1, 1)
+
+
+def fit(
+    data: Any,
+    *,
+    output: StrPath | None = None,
+    force: bool = False,
+    progress: Progress = silent,
+    **options: Any,
+) -> Run:
+    """Do what `rarebird fit` does. `options` are the parameters of `Classifier`.
+
+    With `output`, the model, the report and the out-of-fold predictions go into that folder.
+    """
+    model = Classifier(**options)
+    names = (MODEL, TEST_PREDICTIONS, *_REPORT_FILES)
+    folder = (
+        None if output is None else RunFolder(output, names, force=force, inputs=[data, model.test])
+    )
+    done = fit_model(data, model, progress)
+    report = done.verdict.report(done.model, model.prevalence, done.importance(progress))
+    run = Run(model._adopt(done.model, done.verdict), report, done.predictions())
+    if folder:
+        more: dict[str, Callable[[Path], object]] = {MODEL: partial(write_model, done.model)}
+        if done.test:
+            more[TEST_PREDICTIONS] = partial(write_csv, _beside_truth(done.model, *done.test, None))
+        _write(run, folder, more, progress)
+    return run
+
+
+def predict(
+    model: Classifier | StrPath,
+    data: Any,
+    *,
+    output: StrPath | None = None,
+    force: bool = False,
+    id: Names = None,
+    jobs: int | None = None,
+    progress: Progress = silent,
+    **reading: Any,
+) -> pd.DataFrame:
+    """A row for each row of `data`: `prediction` and `p_<class>`, with findings in `attrs`."""
+    if output is not None:
+        check_free([Path(output)], force=force, inputs=[data, model])
+    fitted, options = as_model(model), ReadOptions(**reading)
+    progress("Reading", 0, 1)
+    table = read_table(data, options)
+    features, findings = fitted.schema.features(table, options)
+    ids = id_columns(fitted, table, id)
+    progress("Reading", 1, 1)
+    p = fitted.probabilities(features, jobs, progress)
+    frame = prediction_table(fitted, table, ids, p, fitted.rule.apply(p))
+    if output is not None:
+        with atomic(output) as draft:
+            write_csv(frame, draft)
+    if isinstance(data, pd.DataFrame):
+        frame.index = data.index
+    frame.attrs["findings"] = findings
+    return frame
+
+
+def evaluate(
+    model: Classifier | StrPath,
+    data: Any,
+    *,
+    output: StrPath | None = None,
+    force: bool = False,
+    id: Names = None,
+    groups: str | None = None,
+    prevalence: float | None = None,
+    jobs: int | None = None,
+    progress: Progress = silent,
+    **reading: Any,
+) -> Run:
+    """Score a model on new labelled rows, and report as `fit` does."""
+    SHARE.or_none().check("--prevalence", prevalence)
+    folder = (
+        None
+        if output is None
+        else RunFolder(output, _REPORT_FILES, force=force, inputs=[data, model])
+    )
+    fitted, options = as_model(model), ReadOptions(**reading)
+    progress("Reading", 0, 1)
+    new = NewRows.read(read_table(data, options), fitted.schema, fitted.target, options, groups)
+    progress("Reading", 1, 1)
+    p, scored, findings = score_new(fitted, new, jobs, progress)
+    table, rows = new.table, new.labelled
+    validation = {
+        "kind": "test",
+        "source": table.name,
+        "hash": table.digest(),
+        "groups": rows.groups_column,
+    }
+    verdict = Verdict(table.name, scored, validation, findings)
+    importance = column_importance(
+        rows, [fitted.scorer], np.zeros_like(rows.y), fitted.history.seed, jobs, progress
+    )
+    report = verdict.report(fitted, prevalence, importance)
+    run = Run(Classifier()._adopt(fitted, verdict), report, _beside_truth(fitted, new, p, id))
+    if folder:
+        _write(run, folder, {}, progress)
+    return run
+
+
+def _beside_truth(model: Model, new: NewRows, p: Floats, ids: Names) -> pd.DataFrame:
+    actual = actual_labels(new.labelled, new.table.n_rows)
+    return prediction_table(
+        model, new.table, id_columns(model, new.table, ids), p, model.rule.apply(p), actual=actual
+    )
