@@ -120,8 +120,10 @@ class Assessment:
         missed, alarms = actual - right, given - right
         cells = [right, missed, alarms, total - actual - alarms]
         tp, fn, fp, tn = (np.maximum(c, 0) + self._draws.prior(k) for c in cells)
+        if k == 2:  # One class's sensitivity is the other's specificity, to the last digit.
+            tn, fp = tp[::-1], fn[::-1]
         rates = {
-            "sensitivity": tp / np.where(tp + fn > 0, tp + fn, np.nan),
+            "sensitivity": ratio(tp, tp + fn),
             "specificity": ratio(tn, tn + fp),
             "ppv": ratio(tp, tp + fp),
             "npv": ratio(tn, tn + fn),

@@ -30,6 +30,7 @@ ENTRIES = (
     *_slot(
         "learner", "learners",
         ("logistic", "Logistic", "Logistic regression with a ridge penalty", ""),
+        ("discriminant", "Discriminant", "Regularised discriminant analysis, good with tiny classes", "after Friedman 1989"),
         ("fourier-kernel", "FourierKernel", "Kernel logistic regression with a learned metric", "after Rahimi 2007 and Radhakrishnan 2024"),
         ("mlp", "Perceptron", "A neural network with one hidden layer", ""),
         ("lightgbm", "BoostedTrees", "Gradient-boosted trees, sized to the data", "Ke 2017"),

@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 from rarebird.arrays import Floats, Ints, softmax
 from rarebird.forms import Calibration
 
-_EQUAL_ROWS = 2.0  # imagined rows that favour each member
+_EQUAL_ROWS = 1.0  # imagined rows that favour each member
 _NEGLIGIBLE = 0.1  # of an equal share; such a member is not worth its prediction time
 _FLOOR = 0.003  # of a class's share, added so that a forest's zero is not taken literally
 _SLOPES = (0.05, 4.0)

@@ -6,6 +6,7 @@ format: see docs/model-file.md before changing one.
 """
 
 from rarebird.forms._base import Form, Record, require
+from rarebird.forms._clouds import Clouds
 from rarebird.forms._compose import Append, Blend, Calibration, Chain, ClassMap
 from rarebird.forms._encoding import CategoryCode, ColumnEncoding, DateCode, NumberCode, Scale
 from rarebird.forms._linear import Linear
@@ -19,6 +20,7 @@ __all__ = [
     "CategoryCode",
     "Chain",
     "ClassMap",
+    "Clouds",
     "ColumnEncoding",
     "DateCode",
     "Form",

@@ -2,6 +2,7 @@
 
 from rarebird.learners._base import Learner
 from rarebird.learners._boosting import BoostedTrees
+from rarebird.learners._discriminant import Discriminant
 from rarebird.learners._forests import BalancedForest, ExtraTrees, ObliqueForest, RandomForest
 from rarebird.learners._kernel import FourierKernel
 from rarebird.learners._linear import Logistic
@@ -10,6 +11,7 @@ from rarebird.learners._perceptron import Perceptron
 __all__ = [
     "BalancedForest",
     "BoostedTrees",
+    "Discriminant",
     "ExtraTrees",
     "FourierKernel",
     "Learner",

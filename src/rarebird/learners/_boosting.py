@@ -24,6 +24,8 @@ class BoostedTrees(Learner):
         Boosting rounds, and leaves in each tree.
     rate : float or None
         The learning rate.
+    care : int
+        Take this many times the rounds, at that fraction of the rate, where both are None.
     features : float
         The share of the columns that each tree sees.
     random_cuts : bool
@@ -33,6 +35,7 @@ class BoostedTrees(Learner):
     rounds: int | None = None
     leaves: int | None = None
     rate: float | None = None
+    care: int = 1
     features: float = 0.6
     random_cuts: bool = False
 
@@ -40,6 +43,7 @@ class BoostedTrees(Learner):
         "rounds": whole(1).or_none(),
         "leaves": whole(2).or_none(),
         "rate": FRACTION.or_none(),
+        "care": whole(1),
         "features": FRACTION,
         "random_cuts": FLAG,
     }
@@ -50,7 +54,7 @@ class BoostedTrees(Learner):
         rows = np.bincount(y)
         lanes = 1 if len(rows) == 2 else len(rows)
         growth = float(np.clip((len(y) - rows.max()) / 500, 1, 60))
-        rounds = self.rounds or int(np.clip(_MOST_TREES / lanes, 20, 120 * growth**0.2))
+        rounds = self.rounds or self.care * int(np.clip(_MOST_TREES / lanes, 20, 120 * growth**0.2))
         settings: dict[str, Any] = {
             "objective": "binary" if lanes == 1 else "multiclass",
             "num_class": lanes,

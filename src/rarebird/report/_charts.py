@@ -80,7 +80,7 @@ def _dot(axes: Axes, x: float, y: float, colour: str) -> Line2D:
 
 def _rule_label(report: "Report") -> str:
     threshold = report.decision["threshold"]
-    return "the model's decisions" if threshold is None else f"saved threshold, {threshold:.3g}"
+    return "the model's decisions" if threshold is None else f"saved threshold, {threshold:.4g}"
 
 
 def _precision_recall(axes: Axes, report: "Report") -> None:

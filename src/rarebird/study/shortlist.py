@@ -24,17 +24,31 @@ _BOOSTED = _Member("lightgbm:balance=0.5", 250_000, sparse=True)
 _LINEAR = _Member("logistic:balance=0.5", 250_000, sparse=True)
 _KERNEL = _Member("fourier-kernel:balance=0.5", 60_000)
 _STANDARD = (
-    _Member("oblique-forest", 30_000),
+    _Member("oblique-forest:trees=80", 30_000),
+    _Member("extra-trees:trees=50,features=0.8", 30_000),
     _BOOSTED,
     _Member("mlp:balance=0.5", 60_000),
     _Member("balanced-forest:trees=50,least=20", 30_000),
     _KERNEL,
     _LINEAR,
+    _Member("discriminant", 60_000),
+)
+_THOROUGH = (
+    _Member("oblique-forest:trees=400", 60_000),
+    _Member("extra-trees:trees=300,features=0.8", 60_000),
+    _Member("lightgbm:balance=0.5,care=4", 1_000_000, sparse=True),
+    _Member("lightgbm:balance=0.5,care=4,random_cuts=true", 1_000_000),
+    _Member("lightgbm:balance=0.5,care=2,leaves=5,features=0.4", 1_000_000),
+    _Member("mlp:balance=0.5,units=96,steps=200", 200_000),
+    _Member("balanced-forest:trees=200,least=20", 60_000, sparse=True),
+    _Member("fourier-kernel:balance=0.5,frequencies=384", 120_000),
+    _LINEAR,
+    _Member("discriminant", 250_000),
 )
 EFFORTS = {
     "quick": (_BOOSTED, _KERNEL, _LINEAR),
     "standard": _STANDARD,
-    "thorough": _STANDARD,
+    "thorough": _THOROUGH,
 }
 
 

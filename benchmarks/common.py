@@ -1,0 +1,42 @@
+"""What the benchmarks share: the data folder, the split and the scores."""
+
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import average_precision_score, balanced_accuracy_score, f1_score
+from sklearn.model_selection import train_test_split
+
+
+def data_folder():
+    if "RAREBIRD_DATA" not in os.environ:
+        sys.exit("Set RAREBIRD_DATA to the data folder that docs/benchmarks.md describes.")
+    return Path(os.environ["RAREBIRD_DATA"])
+
+
+def table_files():
+    return sorted((data_folder() / "tables").glob("*.csv"))
+
+
+def split(path, seed):
+    """Training rows, test rows and their labels, from the file as it stands."""
+    frame = pd.read_csv(path, dtype={"class": str})
+    y = frame.pop("class").to_numpy(dtype=object)
+    return train_test_split(frame, y, test_size=0.3, stratify=y, random_state=seed)
+
+
+def scores(y_train, y, predicted, p, classes):
+    """By scikit-learn's definitions, so that rarebird does not mark its own work."""
+    truth = y[:, None] == np.asarray(classes)
+    rarest = np.argmin([(y_train == label).sum() for label in classes])
+    ranked = [rarest] if len(classes) == 2 else np.flatnonzero(truth.any(axis=0))
+    return {
+        "balanced_accuracy": balanced_accuracy_score(y, predicted),
+        "macro_f1": f1_score(y, predicted, average="macro"),
+        "average_precision": np.mean(
+            [average_precision_score(truth[:, k], p[:, k]) for k in ranked]
+        ),
+        "brier": ((p - truth) ** 2).sum(axis=1).mean(),
+    }
