@@ -113,7 +113,7 @@ def main():
         else:
             runs += measure(name, args.seeds)
     if args.json:
-        print(json.dumps(runs))
+        print(json.dumps(runs, default=float))
         return
     frame = pd.DataFrame(runs)
     if args.by_table:

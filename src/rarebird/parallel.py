@@ -46,9 +46,11 @@ def _blas() -> Any:
 
 @contextmanager
 def fixed_budget() -> Iterator[None]:
-    """Silence the solvers' notice that they stopped at their step limit, which is by design."""
+    """Silence scikit-learn about what is by design: step limits, and trees on a few rows."""
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message=r".*(failed to converge|Maximum iterations)")
+        warnings.filterwarnings(
+            "ignore", message=r".*(failed to converge|number of unique classes)"
+        )
         yield
 
 

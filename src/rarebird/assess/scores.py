@@ -76,7 +76,7 @@ RANK_METRICS = {"roc_auc": roc_auc, "average_precision": average_precision}
 
 def rank_metrics(scores: Floats, members: Flags) -> dict[str, float]:
     bins, size = score_bins(scores, members)
-    rows = np.bincount(bins, members, size), np.bincount(bins, ~members, size)
+    rows = [np.bincount(bins, side, size).astype(float) for side in (members, ~members)]
     return {name: float(metric(*rows)) for name, metric in RANK_METRICS.items()}
 
 

@@ -36,7 +36,8 @@ Optimize = Annotated[
     str,
     _flag(
         "AIM",
-        "balanced-accuracy, accuracy, f1, mcc, recall@precision=P, specificity@recall=R or cost=FILE.",
+        "balanced-accuracy, accuracy, f1, mcc, recall@precision=P, specificity@recall=R "
+        "or cost=FILE.",
     ),
 ]
 Positive = Annotated[str | None, _flag("CLASS", "The class to find.  [default: the rarest]")]

@@ -10,7 +10,7 @@ from rarebird.data.columns import Column
 from rarebird.data.target import Target
 from rarebird.findings import Code, Finding
 
-_BY_ROW = ("features", "y", "rows", "groups", "together", "weights", "dates")
+_BY_ROW = ("features", "y", "rows", "groups", "together", "copies", "weights", "dates")
 
 
 @dataclass(eq=False)
@@ -26,6 +26,8 @@ class Dataset:
     groups_column: str | None = None
     #: Rows that no split may part: groups, repeated ids and copies.
     together: Ints | None = None
+    #: The same code for rows that are copies of one another in every column.
+    copies: Ints | None = None
     weights: Floats | None = None
     #: The --split-by column, in seconds.
     dates: Floats | None = None

@@ -75,7 +75,7 @@ def _parts(found: Cells) -> dict[str, Floats]:
     def matches(name: str, pattern: str) -> Floats:
         return pc.match_substring_regex(text[name], pattern).to_numpy(zero_copy_only=False)
 
-    parts = {"day": np.ones(len(found))}
+    parts: dict[str, Floats] = {"day": np.ones(len(found))}
     for name in text.keys() - {"name", "half"}:
         digits = pc.if_else(pc.equal(text[name], ""), "0", text[name])
         parts[name] = digits.cast(pa.float64()).to_numpy()

@@ -55,7 +55,7 @@ def infer_kind(name: str, cells: Cells, labels: dict[str, str]) -> tuple[str, Re
     text = blank_out(text, is_word(text, MISSING_WORDS)).drop_null()
     if _share(pc.match_substring_regex(text, r"\d.*\d.*\d")) > 0.5 and _mostly(read_dates(text)):
         return "date", None
-    return "text" if _is_prose(text) else "category", None
+    return "text" if _is_prose(text, filled) else "category", None
 
 
 def _share(flags: Cells) -> float:
@@ -90,12 +90,15 @@ def _labelled(cells: Cells, labels: dict[str, str]) -> bool:
     return _share(pc.is_in(seen, pa.array(list(labels), seen.type))) > 0.6
 
 
-def _is_prose(text: Cells) -> bool:
-    if not len(text):
+def _is_prose(sample: Cells, whole: Cells) -> bool:
+    if not len(sample):
         return False
-    variety = len(pc.unique(text)) / len(text)
     # Scripts written without spaces have about two characters to a word.
-    unspaced = pc.count_substring_regex(text, r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
-    words = pc.mean(pc.count_substring_regex(text, r"\s+")).as_py() + 1
+    unspaced = pc.count_substring_regex(sample, r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
+    words = pc.mean(pc.count_substring_regex(sample, r"\s+")).as_py() + 1
     words += pc.mean(unspaced).as_py() / 2
-    return bool((words >= 3.5 and variety > 0.5) or (words >= 6 and len(pc.unique(text)) > 30))
+    if words < 3.5:
+        return False
+    # The name of a school or a degree has several words too, but comes back again and again.
+    different = len(pc.unique(whole))
+    return different > len(whole) * (0.5 if words < 6 else 0.1) or (words >= 10 and different > 30)

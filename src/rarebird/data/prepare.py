@@ -107,9 +107,10 @@ def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = Non
         message = "The file's row weights are used in training. The figures count each row once."
         data.note("row-weights", None, message)
     data = labelled_rows(data, labels)
-    ids = check_columns(data, named=table.named)
-    ids += [_codes(table, name)[data.rows] for name in roles.ids if _names_cases(table, name)]
-    data.together = join_groups([data.groups, *ids, *check_repeats(data)])
+    data.together = data.groups
+    ids = [_codes(table, name)[data.rows] for name in roles.ids if _names_cases(table, name)]
+    check_columns(data, ids, named=table.named)
+    data.together = join_groups([data.together, *check_repeats(data)])
     return data
 
 

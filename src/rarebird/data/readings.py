@@ -22,7 +22,7 @@ class Readings:
     kind: str
     values: tuple[Floats, Floats]
     #: The distinct texts and each row's position among them. None if `values` are the rows' own.
-    text: Cells | None = None
+    text: Cells = None
     codes: Ints | None = None
     #: The rows known to fit the first convention only, where the second was not worked out.
     proven: int = 0

@@ -50,7 +50,8 @@ class Schema(Record, stored_as="schema"):
     def _check_width(self, width: int) -> None:
         if width != self.width:
             raise RarebirdError(
-                f"X has {width} features, but Classifier is expecting {self.width} features as input."
+                f"X has {width} features, but Classifier is expecting {self.width} "
+                "features as input."
             )
 
     def _sources(self, table: Table) -> list[str]:

@@ -68,7 +68,7 @@ class Aim:
         if self.costs is not None:
             return rule_for(-self.costs, self.positive)
         if self.name == "accuracy":
-            gains = np.ones(len(shares))
+            gains: Floats = np.ones(len(shares))
         elif self.name == "balanced-accuracy":
             gains = ratio(np.ones(1), shares, 0.0)
         else:

@@ -16,7 +16,7 @@ class GainRule(Form, stored_as="gain-rule"):
 
 
 class ThresholdRule(Form, stored_as="threshold-rule"):
-    """Choose `positive` when its probability reaches `threshold`, else the likeliest other class."""
+    """Choose `positive` when its probability reaches `threshold`, else the likeliest other."""
 
     positive: int
     threshold: float

@@ -57,7 +57,7 @@ class ColumnEncoder(TransformerMixin, Method):
             largest = abs(X).max(axis=0).toarray().ravel()
             self.form_ = Scale(1 / np.where(largest > 0, largest, 1))
             return self.form_.apply(X)
-        classes = None if y is None else np.unique(y, return_inverse=True)[1].ravel()
+        classes = None if y is None else np.unique(np.asarray(y), return_inverse=True)[1].ravel()
         rng = generator(self.random_state)
         codes, blocks = {}, []
         for name, values in X.items():
@@ -99,7 +99,7 @@ class ColumnEncoder(TransformerMixin, Method):
             return None
         else:
             return self._encode_category(values, y, rng)
-        return code and (code, code.apply(values))
+        return None if code is None else (code, code.apply(values))
 
     def _encode_category(
         self, values: "pd.Series", y: Ints | None, rng: np.random.Generator

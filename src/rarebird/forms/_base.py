@@ -13,7 +13,7 @@ class Record:
 
     def __init_subclass__(cls, stored_as: str | None = None, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        dataclass(cls, frozen=True, eq=False, repr=False)  # type: ignore[call-overload]
+        dataclass(cls, frozen=True, eq=False, repr=False)
         if stored_as:
             cls.stored_as = stored_as
             Record.by_name[stored_as] = cls

@@ -54,7 +54,7 @@ class Trees(Form, stored_as="trees"):
         starts = np.cumsum([0, *(tree.node_count for tree in trees)])[:-1]
         pairs = np.vstack([np.column_stack([t.children_left, t.children_right]) for t in trees])
         split = pairs[:, 0] >= 0
-        reference = np.where(split, np.cumsum(split) - 1, -np.cumsum(~split))
+        reference = np.where(split, np.cumsum(split) - 1, -np.cumsum(~split, dtype=int))
         pairs += np.repeat(starts, [tree.node_count for tree in trees])[:, None]
         return cls.build(
             reference[starts],

@@ -10,6 +10,7 @@ from rarebird.method import POSITIVE, new_seed
 _COLUMNS = 100  # A wider table is first projected onto this many leading directions.
 _FREEDOM = 10.0
 _RIDGE = 0.03
+_BLUR = 0.3  # standard deviations
 
 
 class Discriminant(Learner):
@@ -42,7 +43,10 @@ class Discriminant(Learner):
             spreads.append((own - centres[-1]).T * share @ (own - centres[-1]))
         pooled = np.average(spreads, axis=0, weights=np.sqrt(rows))
         floor = _RIDGE * (np.trace(pooled) / width + 1e-9) * np.eye(width)
-        trust = (rows / (rows + self.pooling * width))[:, None, None]
+        # The centre of one row, or the covariance of a few, would put those rows in the model.
+        trust = ((rows >= 10) * rows / (rows + self.pooling * width))[:, None, None]
+        for k in map(int, np.flatnonzero(rows == 1)):
+            centres[k] = centres[k] + _BLUR * np.sqrt(np.diag(pooled)) * rng.standard_normal(width)
         # A centre estimated from few rows is itself uncertain.
         wider = (1 + 1 / rows)[:, None, None]
         roots = np.linalg.cholesky(

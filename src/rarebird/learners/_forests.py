@@ -44,7 +44,7 @@ class RandomForest(Learner):
         return rng.integers(rows, size=rows)
 
     def _learn(self, X: Matrix, y: Ints, weights: Floats, rng: np.random.Generator) -> Form:
-        members = [np.flatnonzero(y == k) for k in range(y.max() + 1)]
+        members: list[Ints] = [np.flatnonzero(y == k) for k in range(y.max() + 1)]
         root = int(np.sqrt(X.shape[1]))
         tried = root if self.features is None else round(self.features * X.shape[1])
         tried = max(1, min(tried, max(root, _MOST_TRIED)))

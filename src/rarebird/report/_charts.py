@@ -3,7 +3,7 @@
 import io
 import re
 import warnings
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import matplotlib
 import numpy as np
@@ -63,7 +63,11 @@ def _svg(figure: Figure, name: str) -> Markup:
     return Markup(re.sub(r'( id="|href="#|"url\(#)', rf"\1{name}-", svg))
 
 
-def _legend(axes: Axes, lines: list[tuple[Line2D, str]], where: str) -> None:
+def _legend(
+    axes: Axes,
+    lines: list[tuple[Line2D, str]],
+    where: Literal["best", "lower right", "upper right"],
+) -> None:
     # A label that starts with an underscore would be hidden.
     labels = [
         "\u200b" + re.sub(r"[\x00-\x1f]", " ", t if len(t) <= 32 else t[:31] + "…")

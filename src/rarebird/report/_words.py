@@ -54,7 +54,10 @@ def summary(report: "Report") -> list[str]:
     else:
         lines.append(f"These rows hold no {name} case, so they cannot show how many it finds.")
     if total > own["rows"]:
-        line = f"It raises a false alarm for {_per_100(alarms / (total - own['rows']))} of 100 other cases"
+        line = (
+            f"It raises a false alarm for {_per_100(alarms / (total - own['rows']))} "
+            "of 100 other cases"
+        )
         right = own["ppv"].value
         lines.append(
             line + ("." if right is None else f", so {_per_100(right)}% of its alarms are right.")

@@ -65,15 +65,17 @@ def rebuild(records: list[dict[str, Any]], arrays: dict[str, Array]) -> Record:
         # Sharing could otherwise make a small file take for ever to run.
         require(size[-1] <= 1_000 * len(records), "its parts repeat without end")
         for name, value in values.items():
-            require(_conforms(value, _hints(kind)[name]), f"{kind.stored_as} has a bad {name}")
+            require(
+                _conforms(value, _hints(kind.stored_as)[name]), f"{kind.stored_as} has a bad {name}"
+            )
         built.append(kind(**values))
         built[-1].check()
     return built[-1]
 
 
 @cache
-def _hints(kind: type) -> dict[str, Any]:
-    return get_type_hints(kind)
+def _hints(form: str) -> dict[str, Any]:
+    return get_type_hints(Record.by_name[form])
 
 
 def _conforms(value: Any, hint: Any) -> bool:

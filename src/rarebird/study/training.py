@@ -1,4 +1,4 @@
-"""Cross-validate recipes, fit the decision layer on top, and refit the members that earn a place."""
+"""Cross-validate recipes, fit the decision layer on top, and refit the chosen members."""
 
 from dataclasses import dataclass, replace
 

@@ -65,7 +65,7 @@ class Classifier(ClassifierMixin, BaseEstimator, FitOptions):
         self.threshold_ = model.threshold
         self.findings_ = verdict.findings if verdict else []
         self.n_features_in_ = model.schema.width
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if model.schema.named:
             self.feature_names_in_ = np.array(model.schema.inputs, dtype=object)
         return self

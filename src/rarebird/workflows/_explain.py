@@ -81,7 +81,8 @@ def explain(
         )
     if fitted.threshold is not None:
         summary.append(
-            f"The model says {labels[fitted.positive]!r} at a probability of {100 * fitted.threshold:.3g}% or more."
+            f"The model says {labels[fitted.positive]!r} at a probability of "
+            f"{100 * fitted.threshold:.3g}% or more."
         )
     result = Explanation(fitted.target.name, cases, summary, findings)
     if folder:

@@ -104,7 +104,7 @@ def fit_model(
     require_columns(data)
     target, rows = data.target, data.class_counts
     positive = int(np.where(rows > 0, rows, rows.max() + 1)[::-1].argmin())
-    positive = len(rows) - 1 - positive  # Of classes as rare, the last: "yes" rather than "no".
+    positive = len(rows) - 1 - positive  # Of equals, the last: "yes" rather than "no".
     if options.positive is not None:
         positive = target.index(options.positive, "--positive")
     aim = Aim.parse(options.optimize, target, positive)
@@ -211,9 +211,11 @@ def _missed(aim: Aim, scored: Scored) -> list[Finding]:
     if aim.level is None:
         return []
     what, table, k = aim.name.partition("@")[2], scored.confusion, aim.positive
-    reached = table[k, k] / max((table[:, k] if what == "precision" else table[k]).sum(), 1)
+    rows = int((table[:, k] if what == "precision" else table[k]).sum())
+    reached = table[k, k] / max(rows, 1)
     message = (
-        f"The aim was a {what} of {aim.level:g}, but on unseen rows it is {reached:.2f}. "
+        f"The aim was a {what} of {aim.level:g}, but on unseen rows it is {reached:.2f} "
+        f"({table[k, k]:,} of {rows:,}). "
         "The data may not allow that level, or have too few cases to set it by."
     )
-    return [Finding("aim-not-met", None, message)] if reached < aim.level - 0.02 else []
+    return [Finding("aim-not-met", None, message)] if reached < aim.level - 0.02 or rows < 5 else []

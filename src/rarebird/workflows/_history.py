@@ -83,7 +83,10 @@ def _decision(data: Dataset, recipes: list[Recipe], aim: Aim, training: Training
     rule = training.layer.rule
     choice = "the class with the highest expected gain"
     if isinstance(rule, ThresholdRule):
-        choice = f"{data.target.classes[rule.positive]!r} at a probability of {rule.threshold:.4g} or more"
+        choice = (
+            f"{data.target.classes[rule.positive]!r} at a probability of "
+            f"{rule.threshold:.4g} or more"
+        )
     blended = "averaged with maximum-likelihood weights shrunk towards equality, then " * (
         len(recipes) > 1
     )

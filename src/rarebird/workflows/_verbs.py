@@ -54,11 +54,11 @@ def _write(
     run: Run, folder: RunFolder, more: dict[str, Callable[[Path], object]], progress: Progress
 ) -> None:
     progress("Writing the results", 0, 1)
-    views = (
+    views: list[Callable[[Path], object]] = [
         text_writer(run.report.to_html),
         text_writer(run.report.to_json),
         partial(write_csv, run.predictions),
-    )
+    ]
     folder.write(dict(zip(_REPORT_FILES, views, strict=True)) | more)
     progress("Writing the results", 1, 1)
 

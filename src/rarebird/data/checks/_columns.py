@@ -6,47 +6,61 @@ import pandas as pd
 from rarebird.arrays import Floats, Ints
 from rarebird.data.checks._names import sounds_like_id
 from rarebird.data.dataset import Dataset
+from rarebird.data.folds import join_groups
 from rarebird.errors import count
 from rarebird.findings import Code
 
 _FEW_ROWS = 20  # Below this, any column may happen to be all different.
 
 
-def check_columns(data: Dataset, *, named: bool) -> list[Ints]:
-    """Leave such columns out, and return the codes of each identifier that repeats."""
+def check_columns(data: Dataset, ids: list[Ints], *, named: bool) -> None:
+    """Leave such columns out, and keep together the rows that share one or any of `ids`."""
+    for codes in ids:
+        _keep_together(data, codes)
     reasons: dict[str, tuple[Code, str]] = {}
-    repeating = []
     for name, column in data.columns.items():
-        values = data.features[name]
+        values, by_name = data.features[name], named and sounds_like_id(name)
         if _constant(values):
             state = "it is empty" if values.isna().all() else "every row has the same value"
             reasons[name] = "constant-column", f"{state}."
-        elif column.kind in ("number", "category"):
-            codes = _identifier(values, named and sounds_like_id(name))
-            if codes is None:
-                continue
-            repeats = int((codes >= 0).sum() - (codes.max() + 1))
-            if not repeats or not sounds_like_id(name):
+        elif (
+            column.kind != "date"
+            and (found := _identifier(values, column.kind, by_name)) is not None
+        ):
+            repeats = int((found >= 0).sum() - (found.max() + 1))
+            if not repeats or not by_name:
                 reasons[name] = "identifier", "it is an identifier or a row number."
                 continue
-            repeating.append(codes)
+            kept = "Rows that share it stay on one side of every split. " * _keep_together(
+                data, found
+            )
             advice = (
-                f"it is an identifier, and {count(repeats, 'row')} repeated one. Rows that share "
-                f"it stay on one side of every split. Add --groups {name!r} if they are one "
-                "person or source, so that the intervals allow for that too."
+                f"it is an identifier, and {count(repeats, 'row')} repeated one. {kept}If such rows "
+                f"are one person or source, add --groups {name!r}, which the intervals allow for."
             )
             reasons[name] = "repeating-id", advice
     data.leave_out(reasons)
-    return repeating
+
+
+def _keep_together(data: Dataset, codes: Ints) -> bool:
+    """Ids that cross, such as patients' and doctors', may link every row; the first then stands."""
+    joined = join_groups([data.together, codes])
+    before = 0 if data.together is None else np.bincount(data.together).max()
+    if joined is None or np.bincount(joined).max() > max(before, len(codes) / 2):
+        return False
+    data.together = joined
+    return True
 
 
 def _constant(values: "pd.Series") -> bool:
     return all(part.nunique(dropna=False) == 1 for part in (values.iloc[:100], values))
 
 
-def _identifier(values: "pd.Series", by_name: bool) -> Ints | None:
+def _identifier(values: "pd.Series", kind: str, by_name: bool) -> Ints | None:
     """Each row's code, if the column names rows rather than describing them."""
-    numeric = values.dtype.kind == "f"
+    if kind == "text":
+        return None
+    numeric = kind == "number"
     if numeric:
         numbers = values.to_numpy()
         if (numbers[:100] % 1 > 0).any() or not (by_name or _counts_rows(numbers)):

@@ -22,8 +22,8 @@ def check_leaks(data: Dataset) -> None:
     """Leave out leaking and nearly empty columns, and name those that are only very strong."""
     # Copies of a row agree on everything, so only one of each is evidence.
     single = np.arange(len(data.y))
-    if data.together is not None and data.groups is None:
-        single = np.unique(data.together * len(data.target.classes) + data.y, return_index=True)[1]
+    if data.copies is not None:
+        single = np.unique(data.copies * len(data.target.classes) + data.y, return_index=True)[1]
     sample = single[thin_classes(data.y[single], _SAMPLE, np.random.default_rng(0))[0]]
     reasons: dict[str, tuple[Code, str]] = {}
     empty: dict[str, tuple[Code, str]] = {}
@@ -35,7 +35,7 @@ def check_leaks(data: Dataset) -> None:
             reasons[name] = "leak-blanks", f"{found}, which gives the label away. {_WHEN}"
         elif _nearly_empty(filled, data):
             empty[name] = "nearly-empty", f"it is filled in only {count(int(filled.sum()), 'row')}."
-        elif column.kind != "text":
+        else:
             values, y = values.iloc[sample], data.y[sample]
             if _is_code_for_label(values, y):
                 reasons[name] = "leak-code", f"each of its values yields one label. {_WHEN}"

@@ -12,6 +12,7 @@ from rarebird.arrays import Ints, Rows
 from rarebird.data.cells import key
 from rarebird.data.columns import Column, as_numbers
 from rarebird.data.dataset import Dataset
+from rarebird.data.folds import join_groups
 from rarebird.errors import count
 
 #: Rows are copies when independent columns would give fewer such rows than this.
@@ -81,6 +82,7 @@ def check_repeats(data: Dataset) -> list[Ints]:
     copies = _repeated(fingerprints(data.features, data.columns))
     if (copies >= 0).any():
         groupings.append(_beyond_chance(data, copies))
+        data.copies = join_groups(groupings[-1:])
         if not texts:
             _report(data, None, groupings[-1], "another in every column used")
     return groupings

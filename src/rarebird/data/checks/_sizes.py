@@ -38,7 +38,10 @@ def check_sizes(
         return findings
     spread = np.bincount(np.unique(groups * len(classes) + y) % len(classes), minlength=len(rows))
     if (different := len(np.unique(groups))) < FEW_GROUPS:
-        message = f"Among {among}, {column!r} has only {count(different, 'group')}, so the intervals are rough."
+        message = (
+            f"Among {among}, {column!r} has only {count(different, 'group')}, "
+            "so the intervals are rough."
+        )
         findings.append(Finding("few-groups", column, message))
     elif small := few(spread, FEW_GROUPS // 2, "group", rows):
         message = f"Among {among}, {small} of {column!r}: too few to tell how it does in new ones."

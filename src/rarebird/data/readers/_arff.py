@@ -67,7 +67,8 @@ def read(path: Path, options: ReadOptions) -> Table:
     lines = _lines(text)
     attributes, declared = _header(lines)
     zeros = [attribute.zero for attribute in attributes]
-    numbers, rows, weights = [], [], []
+    rows: list[Row] = []
+    numbers, weights = [], []
     for number, line in lines:
         limits.check_shape(len(rows) + 1, len(zeros), limits.SHEET_CELLS)
         try:
@@ -119,7 +120,7 @@ def _fields(tokens: list[str]) -> list[str]:
 
 def _header(lines: Iterator[tuple[int, str]]) -> tuple[list[_Attribute], dict[str, list[str]]]:
     attributes: list[_Attribute] = []
-    declared = {}
+    declared: dict[str, list[str]] = {}
     for number, line in lines:
         try:
             keyword, *rest = (

@@ -26,7 +26,7 @@ def read(path: Path, options: ReadOptions) -> Table:
         _check_size(path)
         with CalamineWorkbook.from_path(str(path)) as book:
             names = _candidates(book, options.sheet)
-            sheets = ((name, book.get_sheet_by_name(name).to_python()) for name in names)
+            sheets = ((name, _grid(book, name, path)) for name in names)
             grids = [(name, rows) for name, rows in sheets if rows]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise RarebirdError(
@@ -46,6 +46,20 @@ def read(path: Path, options: ReadOptions) -> Table:
         message = f"Read the largest sheet, {name!r}. --sheet chooses another: {others}."
         table.findings.append(Finding("sheet-chosen", None, message))
     return table
+
+
+def _grid(book: CalamineWorkbook, name: str, path: Path) -> list[list[Any]]:
+    """A sheet's rows, with a cell that is merged downwards repeated in each row that it spans."""
+    merges = path.suffix.lower() != ".ods"
+    sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
+    rows: list[list[Any]] = sheet.to_python()
+    top, left = sheet.start or (0, 0)
+    for (first, column), (last, _) in (sheet.merged_cell_ranges or []) if merges and rows else []:
+        spanned = rows[max(first - top, 0) : max(last - top + 1, 0)]
+        if first >= top and 0 <= column - left < len(rows[0]):
+            for row in spanned[1:]:
+                row[column - left] = spanned[0][column - left]
+    return rows
 
 
 def _candidates(book: CalamineWorkbook, wanted: str | int | None) -> list[str]:

@@ -1,0 +1,102 @@
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import settings
+
+import rarebird
+from rarebird.cli import main
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def make_clinic(n=300, seed=0):
+    """Invented patients with every kind of column, of whom about one in seven is ill."""
+    rng = np.random.default_rng(seed)
+    marker, age = rng.normal(5, 2, n).round(2), rng.integers(20, 90, n)
+    ward = rng.choice(["north", "south", "Saint-André"], n)
+    risk = 1.1 * (marker - 5) + 1.5 * (ward == "south") + rng.logistic(size=n)
+    return pd.DataFrame(
+        {
+            "marker": marker,
+            "age": np.where(rng.random(n) < 0.1, np.nan, age),
+            "income": rng.integers(900, 90_000, n) + 0.25,
+            "ward": ward,
+            "seen": (np.datetime64("2021-01-01") + rng.integers(0, 900, n)).astype(str),
+            "outcome": np.where(risk > 3.5, "ill", "well"),
+        }
+    )
+
+
+@pytest.fixture(scope="session")
+def clinic_of():
+    return make_clinic
+
+
+@pytest.fixture
+def clinic():
+    return make_clinic()
+
+
+@pytest.fixture(scope="session")
+def run(tmp_path_factory):
+    """One default fit, shared by the tests that only look at it."""
+    folder = tmp_path_factory.mktemp("run")
+    make_clinic().to_csv(folder / "clinic.csv", index=False)
+    result = rarebird.fit(folder / "clinic.csv", target="outcome", output=folder, prevalence=0.01)
+    return result, folder
+
+
+@pytest.fixture
+def quick():
+    """`rarebird.fit` with one fast learner, for tests of everything around the learners."""
+
+    def fit(data, **options):
+        return rarebird.fit(data, **{"target": "outcome", "learner": "logistic"} | options)
+
+    return fit
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="data.csv"):
+        path = tmp_path / name
+        if isinstance(content, pd.DataFrame):
+            content = content.to_csv(index=False)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def found():
+    """The columns named by the findings of one code."""
+
+    def found(result, code):
+        findings = result.attrs["findings"] if hasattr(result, "attrs") else result.report.findings
+        return [finding.column for finding in findings if finding.code == code]
+
+    return found
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    def command(*arguments):
+        monkeypatch.setattr(sys, "argv", ["rarebird", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return command
+
+
+@pytest.fixture
+def real_data():
+    if "RAREBIRD_DATA" not in os.environ:
+        pytest.skip("RAREBIRD_DATA is not set")
+    return Path(os.environ["RAREBIRD_DATA"])

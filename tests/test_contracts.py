@@ -1,0 +1,95 @@
+"""What every catalogued method, and `Classifier`, must do."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from imblearn.pipeline import make_pipeline
+from scipy import sparse
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import rarebird
+from rarebird.catalog import ENTRIES, Step, list_methods, make_method
+
+WEIGHTS = "Random draws, bins and step limits make a weight of 2 differ from a repeated row."
+EXEMPT = {
+    "Classifier": {"check_classifiers_train": "predict is not the argmax of predict_proba."},
+    "learner": {
+        "check_sample_weight_equivalence_on_dense_data": WEIGHTS,
+        "check_sample_weight_equivalence_on_sparse_data": WEIGHTS,
+    },
+}
+LEARNERS = list_methods("learner")
+
+
+def small(name):
+    method = make_method(name)
+    return method.set_params(trees=10) if "trees" in method.get_params() else method
+
+
+@pytest.mark.filterwarnings("ignore")
+@parametrize_with_checks(
+    [rarebird.Classifier(jobs=1), *map(small, LEARNERS), *map(small, list_methods("encode"))],
+    expected_failed_checks=lambda e: EXEMPT.get(
+        "learner" if hasattr(e, "balance") else type(e).__name__, {}
+    ),
+)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: entry.name)
+def test_method_survives_the_model_file(entry, clinic, clinic_of, quick, tmp_path):
+    result = quick(clinic, **{entry.slot: entry.name})
+    result.model.save(tmp_path / "m")
+    new = clinic_of(40, seed=1)
+    reloaded = rarebird.load(tmp_path / "m")
+    np.testing.assert_array_equal(reloaded.predict_proba(new), result.model.predict_proba(new))
+    assert result.report.metrics["roc_auc"].value > 0.7
+
+
+def awkward():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 4))
+    y = (X[:, 0] > 0).astype(int)
+    yield "one rare row", X, np.r_[1, np.zeros(59, int)]
+    yield "duplicates", np.repeat(X[:3], 20, axis=0), np.arange(60) % 2
+    yield "constant columns", np.ones((60, 3)), y
+    yield "many classes", X, np.arange(60) % 20
+    yield "wide", rng.normal(size=(60, 400)), y
+    yield "sparse", sparse.random(60, 500, density=0.02, random_state=0, format="csr"), y
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("case", list(awkward()), ids=lambda case: case[0])
+def test_learner_takes_awkward_data(name, case):
+    _, X, y = case
+    before = X.copy()
+    first, again = (small(name).set_params(random_state=3).fit(X, y) for _ in range(2))
+    p = first.predict_proba(X)
+    assert p.shape == (60, len(set(y)))
+    assert p.min() >= 0
+    np.testing.assert_allclose(p.sum(axis=1), 1)
+    np.testing.assert_array_equal(p, again.predict_proba(X))
+    assert abs(X - before).max() == 0
+
+
+def test_methods_work_in_an_imbalanced_learn_pipeline(clinic):
+    X, y = clinic.drop(columns="outcome").assign(seen=pd.to_datetime(clinic.seen)), clinic.outcome
+    steps = make_method("columns"), make_method("thin", rows=150), make_method("lightgbm")
+    assert make_pipeline(*steps).fit(X, y).score(X, y) > 0.8
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("lightgmb", "Did you mean 'lightgbm'"),
+        ("lightgbm:round=5", "Did you mean 'rounds'"),
+        ("lightgbm:rounds=many", "whole number of 1 or more, not 'many'"),
+        ("lightgbm:rounds", "NAME:key=value"),
+        ("logistic:c=nan", "above 0"),
+        ("thin", "goes with --sampler"),
+    ],
+)
+def test_bad_step_is_explained(text, message):
+    with pytest.raises(rarebird.RarebirdError, match=message):
+        Step.parse(text, "learner").make()

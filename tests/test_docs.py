@@ -1,0 +1,49 @@
+import re
+from pathlib import Path
+from typing import get_args
+
+from rarebird import Classifier
+from rarebird.catalog import ENTRIES, make_method
+from rarebird.findings import Code
+from rarebird.forms import Record
+
+ROOT = Path(__file__).parent.parent
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def test_every_finding_has_an_entry():
+    assert set(re.findall(r"^\| `([a-z-]+)` \|", page("findings.md"), re.M)) == set(get_args(Code))
+
+
+def test_every_method_and_argument_is_listed():
+    for entry in ENTRIES:
+        (line,) = re.findall(rf"^\| `{entry.name}` \|.*", page("methods.md"), re.M)
+        for name in make_method(entry.name).get_params().keys() - {"random_state", "balance"}:
+            assert f"`{name}" in line, (entry.name, name)
+
+
+def test_every_flag_and_form_is_listed():
+    assert [
+        n
+        for n in Classifier().get_params()
+        if f"`--{n.replace('_', '-')}" not in page("commands.md")
+    ] == []
+    assert [name for name in Record.by_name if f"`{name}`" not in page("model-file.md")] == []
+
+
+def test_links_lead_somewhere():
+    for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for link in re.findall(r"\]\((?!http)([^)#]+)", path.read_text(encoding="utf-8")):
+            assert (path.parent / link).exists(), (path.name, link)
+
+
+def test_python_examples_run(tmp_path, monkeypatch, clinic, clinic_of):
+    monkeypatch.chdir(tmp_path)
+    clinic.to_csv("patients.csv", index=False)
+    clinic_of(50, seed=1).to_csv("new.csv", index=False)
+    blocks = re.findall(r"```python\n(.*?)```", page("python.md"), re.S)
+    exec("\n".join(blocks), {})
+    assert (tmp_path / "run" / "report.html").exists()
