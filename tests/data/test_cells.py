@@ -35,9 +35,13 @@ def test_one_clear_date_settles_the_column(days, day_first):
     assert read(days.strftime("%d/%m/%Y" if day_first else "%m/%d/%Y")).x.tolist() == days.tolist()
 
 
+def test_day_numbers_in_a_date_column():
+    assert read([45323, 20240201], kind="x=date").x.tolist() == [pd.Timestamp("2024-02-01")] * 2
+
+
 def test_odd_number_forms():
-    typed = ["(12.50)", "−3", "4-", "+5", "1e3", ".5", "£1,23,456", "7 %"]
-    assert read(typed).x.tolist() == [-12.5, -3, -4, 5, 1000, 0.5, 123456, 7]
+    typed = ["(12.50)", "−3", "4-", "+5", "1e3", ".5", "£1,23,456", "7 %", "１２"]
+    assert read(typed).x.tolist() == [-12.5, -3, -4, 5, 1000, 0.5, 123456, 7, 12]
 
 
 @pytest.mark.parametrize(

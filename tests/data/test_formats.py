@@ -54,6 +54,12 @@ WRITERS = {
     "title.csv": text(before="Clinic export, all wards\n\n"),
     "padded-title.csv": text(before="Clinic export;;;;;\n;;;;;\n", sep=";"),
     "hint.csv": text(before="sep=;\n", sep=";"),
+    "units.csv": lambda f, p: p.write_bytes(
+        f.to_csv(index=False).replace("\n", "\nmg/L,years,EUR,,,ill/well\n", 1).encode()
+    ),
+    "pasted.csv": lambda f, p: p.write_bytes(
+        (f[:99].to_csv(index=False) + f[99:].to_csv(index=False)).encode()
+    ),
     "na.csv": text(na_rep="N/A"),
     "spaces.csv": lambda f, p: p.write_bytes(f.to_csv(index=False).replace(",", " , ").encode()),
     "empties.csv": lambda f, p: p.write_bytes(

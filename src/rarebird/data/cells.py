@@ -34,7 +34,7 @@ def key(text: str) -> str:
     >>> key(" Yes  please") == key("YES please")
     True
     """
-    return " ".join(unicodedata.normalize("NFC", text).split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
 
 
 def number_key(text: str) -> str:

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rarebird.arrays import Floats
-from rarebird.data.cells import Cells, as_text, distinct
+from rarebird.data.cells import Cells, as_text, blank_out, distinct
 from rarebird.data.readings import Readings
 
 _MONTHS = (
@@ -35,6 +35,7 @@ _LAYOUTS = (
 _COMPACT = (r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)", False)
 #: A two-digit year up to this is in the 2000s. Fixed, so that a saved model never changes its mind.
 _PIVOT = 40
+_SPREADSHEET_1970 = 25_569
 
 
 def read_dates(cells: Cells) -> Readings:
@@ -54,7 +55,10 @@ def _by_layout(text: Cells) -> tuple[Floats, Floats]:
     text = pc.replace_substring_regex(pc.utf8_lower(text), r"[\s\x{a0}\x{202f}]+", " ")
     text = pc.replace_substring_regex(text, r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", "")
     text = pc.replace_substring_regex(text, r"(\d)(?:st|nd|rd|th)\b", r"\1")
-    day_first, month_first = np.full((2, len(text)), np.nan)
+    # A spreadsheet that lost a column's format shows the days since its epoch.
+    serial = blank_out(text, pc.invert(pc.match_substring_regex(text, r"^\d{5}(?:\.\d+)?$")))
+    days = serial.cast(pa.float64()).to_numpy(zero_copy_only=False) - _SPREADSHEET_1970
+    day_first, month_first = np.round([days * 86_400, days * 86_400])
     left = np.arange(len(text))
     for layout, swappable in (*_LAYOUTS, _COMPACT):
         found = pc.extract_regex(text.take(left), f"^{layout}{_TIME}")

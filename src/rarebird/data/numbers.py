@@ -12,7 +12,7 @@ BOUND = r"^(?:[<>]=?|[≤≥~])\s*"
 _CURRENCY = (
     r"(?:US|[RACS])?[$€£¥₹₩₽₺₪₫฿₦₱]|USD|EUR|GBP|CHF|JPY|INR|IDR|CAD|AUD|Rp\.?|Rs\.?|kr\.?|zł"
 )
-_GAP = r"[\s\x{a0}\x{202f}\x{2009}]"
+
 _COULD_BE_THOUSANDS = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
 _FLAGS = {"checked": "1", "unchecked": "0"}  # REDCap's words for a checkbox
 
@@ -65,15 +65,17 @@ def _bare(text: Cells) -> Cells:
     """Sign, digits and marks, without units, bounds or accountants' brackets."""
     if not _count(text, r"[^0-9.,\-]|.-"):
         return text
+    # Full-width digits and no-break spaces become plain ones; "10³" must not become 103.
+    text = pc.utf8_normalize(pc.replace_substring_regex(text, r"\p{No}", "?"), "NFKC")
     for pattern, replacement in (
         *((rf"(?i)^{word}$", digit) for word, digit in _FLAGS.items()),
         (BOUND, ""),
         (r"[−–]", "-"),
-        (rf"{_GAP}*%$|^%{_GAP}*|{_GAP}*(?:{_CURRENCY}){_GAP}*", ""),
+        (rf"\s*%$|^%\s*|\s*(?:{_CURRENCY})\s*", ""),
         (r"^\((.*)\)$", r"-\1"),
         (r"^([\d.,]+)-$", r"-\1"),
-        (rf"^\+|^(-){_GAP}+", r"\1"),
-        (rf"{_GAP}|[’']", " "),
+        (r"^\+|^(-)\s+", r"\1"),
+        (r"\s|[’']", " "),
     ):
         text = pc.replace_substring_regex(text, pattern, replacement)
     return text

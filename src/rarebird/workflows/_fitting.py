@@ -103,8 +103,8 @@ def fit_model(
     check_leaks(data)
     require_columns(data)
     target, rows = data.target, data.class_counts
-    positive = int(np.where(rows > 0, rows, rows.max() + 1)[::-1].argmin())
-    positive = len(rows) - 1 - positive  # Of equals, the last: "yes" rather than "no".
+    # Of classes that are as rare, the last: "yes" rather than "no".
+    positive = min(reversed(np.flatnonzero(rows).tolist()), key=lambda k: rows[k])
     if options.positive is not None:
         positive = target.index(options.positive, "--positive")
     aim = Aim.parse(options.optimize, target, positive)

@@ -35,8 +35,9 @@ def check_columns(data: Dataset, ids: list[Ints], *, named: bool) -> None:
                 data, found
             )
             advice = (
-                f"it is an identifier, and {count(repeats, 'row')} repeated one. {kept}If such rows "
-                f"are one person or source, add --groups {name!r}, which the intervals allow for."
+                f"it is an identifier, and {count(repeats, 'row')} repeated one. {kept}If such "
+                f"rows are one person or source, add --groups {name!r}, so that the intervals "
+                "allow for it."
             )
             reasons[name] = "repeating-id", advice
     data.leave_out(reasons)

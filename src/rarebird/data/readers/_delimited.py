@@ -13,7 +13,7 @@ from pyarrow import csv as arrow_csv
 from rarebird.data import limits
 from rarebird.data.cells import Cells
 from rarebird.data.options import ReadOptions
-from rarebird.data.readers._grid import TOP_ROWS, find_header, from_grid
+from rarebird.data.readers._grid import TOP_ROWS, find_header, from_grid, lines_of_units
 from rarebird.data.readers._text import read_text
 from rarebird.data.table import Table
 from rarebird.errors import RarebirdError, count
@@ -33,7 +33,8 @@ def read(path: Path, options: ReadOptions) -> Table:
         top.append(row)
         ends.append(lines.tell())
     at = find_header(top)
-    header, skipped = top[at], text[: ends[at]]
+    last = at + lines_of_units(top[at + 1 :])
+    header, skipped = top[at], text[: ends[last]]
     content = text.encode()
     del text
     body = pa.py_buffer(content).slice(len(skipped.encode()))
@@ -42,10 +43,16 @@ def read(path: Path, options: ReadOptions) -> Table:
     columns = _even_rows(body, len(header), delimiter) if regular else None
     findings: list[Finding] = []
     if columns is None:
-        columns = _uneven_rows(content.decode(), at + 1, header, delimiter, findings)
+        columns = _uneven_rows(content.decode(), last + 1, header, delimiter, findings)
     # Where commas part the cells, "1.234" is not a European thousand.
     implied = "point" if delimiter == "," else None
-    return from_grid(top[:at], header, columns, findings=findings, implied_decimal=implied)
+    return from_grid(
+        top[:at] + top[at + 1 : last + 1],
+        header,
+        columns,
+        findings=findings,
+        implied_decimal=implied,
+    )
 
 
 def _delimiter(text: str) -> str:

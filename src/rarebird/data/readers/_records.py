@@ -1,6 +1,7 @@
 """Parquet and JSON Lines."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,9 @@ def read_parquet(path: Path, options: ReadOptions) -> Table:
 def read_json_lines(path: Path, options: ReadOptions) -> Table:
     records = []
     names: dict[str, None] = {}
-    for number, line in enumerate(read_text(path, options.encoding).split("\n"), start=1):
+    for number, line in enumerate(
+        re.split(r"\r\n?|\n", read_text(path, options.encoding)), start=1
+    ):
         if line.strip():
             records.append(_record(line, number))
             names |= dict.fromkeys(records[-1])

@@ -13,7 +13,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from rarebird.data import limits
 from rarebird.data.cells import Cells, key
 from rarebird.data.options import ReadOptions
-from rarebird.data.readers._grid import find_header, from_grid
+from rarebird.data.readers._grid import find_header, from_grid, lines_of_units
 from rarebird.data.table import Table
 from rarebird.errors import RarebirdError, listing, suggest
 from rarebird.findings import Finding
@@ -38,9 +38,10 @@ def read(path: Path, options: ReadOptions) -> Table:
     # A cover page or a code book often comes first.
     name, rows = max(grids, key=lambda grid: len(grid[1]) * len(grid[1][0]))
     at = find_header(rows)
-    columns = [_cells([row[i] for row in rows[at + 1 :]]) for i in range(len(rows[at]))]
+    start = at + 1 + lines_of_units(rows[at + 1 :])
+    columns = [_cells([row[i] for row in rows[start:]]) for i in range(len(rows[at]))]
     header = [_shown(cell) for cell in rows[at]]
-    table = from_grid(rows[:at], header, columns)
+    table = from_grid(rows[:at] + rows[at + 1 : start], header, columns)
     if len(grids) > 1:
         others = listing(other for other, _ in grids if other != name)
         message = f"Read the largest sheet, {name!r}. --sheet chooses another: {others}."
