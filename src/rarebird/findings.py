@@ -35,6 +35,7 @@ Code = Literal[
     "seen-in-training",
     "aim-not-met",
     "no-signal",
+    "near-perfect",
 ]
 
 

@@ -40,7 +40,7 @@ def test_day_numbers_in_a_date_column():
 
 
 def test_odd_number_forms():
-    typed = ["(12.50)", "−3", "4-", "+5", "1e3", ".5", "£1,23,456", "7 %", "１２"]
+    typed = ["(12.50)", "−3", "4.00-", "+5", "1e3", ".5", "£1,23,456", "7 %", "１２"]
     assert read(typed).x.tolist() == [-12.5, -3, -4, 5, 1000, 0.5, 123456, 7, 12]
 
 
@@ -142,3 +142,16 @@ def test_written_cells_cannot_run(tmp_path):
     with (tmp_path / "out.csv").open(newline="") as file:
         cells = [row[0] for row in csv.reader(file)]
     assert cells == ["'=name", *(f"'{cell}" for cell in risky), *plain]
+
+
+def test_unknown_labels_are_not_negatives_and_1_is_1_point_0(write):
+    path = write("x,y\n" + "1,1\n2,1.0\n3,0\n4,NA\n" * 3)
+    assert rarebird.read(path, target="y=1")["y=1"][:4].isna().tolist() == [False] * 3 + [True]
+    assert set(rarebird.read(path, target="y").y) == {"0", "1", "NA"}
+
+
+def test_look_alikes():
+    assert read(["$26,062", "$1,500"]).x.tolist() == [26062, 1500]
+    assert read(["6.1 H", "4.5"]).x.tolist() == [6.1, 4.5]
+    for values in (["2010-11", "2011-12"], ["1-", "2", "2-", "3+"]):
+        assert read(values * 5).attrs["kinds"] == {"x": "category"}

@@ -116,3 +116,69 @@ def test_evaluate_knows_training_rows(run, clinic, clinic_of, found):
     assert not found(rarebird.evaluate(model, fresh), "seen-in-training")
     mixed = rarebird.evaluate(model, pd.concat([fresh, clinic[:25]]).iloc[:, ::-1])
     assert mixed.report.findings[0].message.startswith("25 of these 125 rows")
+
+
+def visits(name, patients=120, each=5):
+    """Noise that a model can only learn by recognising the patients."""
+    rng, who = np.random.default_rng(0), np.arange(patients).repeat(each)
+    fixed = pd.DataFrame({name: rng.choice(9000, patients, replace=False) + 1000})
+    fixed = fixed.assign(age=rng.integers(20, 90, patients), height=rng.normal(170, 9, patients))
+    fixed["outcome"] = rng.random(patients) < 0.4
+    return fixed.iloc[who].reset_index(drop=True).assign(crp=rng.normal(size=len(who)))
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "size"),
+    [
+        ("id", {"drop": "id"}, (120, 5)),
+        ("id", {"use": "age,height,crp"}, (120, 5)),
+        ("NHS number", {}, (120, 5)),
+        ("patient_id", {}, (15, 40)),
+        ("zzz", {}, (120, 5)),
+    ],
+)
+def test_patients_never_straddle_folds(name, options, size, quick, found):
+    frame = visits(name, *size)
+    result = quick(frame, **options)
+    assert result.predictions.groupby(frame[name]).fold.nunique().max() == 1
+    assert found(result, "repeating-id") == [name] == [result.report.validation["groups"]]
+
+
+def test_evaluate_knows_training_patients(quick, found):
+    frame = visits("patient_id")
+    model = quick(frame[::2]).model
+    assert found(rarebird.evaluate(model, frame[1::2]), "seen-in-training") == ["patient_id"]
+
+
+def test_a_table_oversampled_beforehand_is_not_learnable(quick, found):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {n: rng.integers(k, size=300) for n, k in {"age": 60, "a": 2, "b": 4, "c": 2}.items()}
+    )
+    frame["outcome"] = rng.random(300) < 0.12
+    result = quick(pd.concat([frame, *[frame[frame.outcome]] * 7]), learner="extra-trees:trees=20")
+    assert found(result, "repeated-rows")
+    assert result.report.metrics["balanced_accuracy"].value < 0.65
+
+
+def test_partial_and_disguised_leaks(clinic, found):
+    ill, row = clinic.outcome == "ill", np.arange(300)
+    mostly = ill & (row % 9 > 0)
+    frame = check(
+        clinic.assign(
+            operated=np.where(mostly, "2021-05-06", None),
+            discharge=np.where(ill, 20, np.array([1, 2, 3, 6, 30, 50])[row % 6]),
+            days=np.where(ill, row / 7, 999),
+            went=np.where(mostly, "theatre", np.where(row % 2, "home", "ward")),
+            gestational_outcome=row % 3,
+        )
+    )
+    assert found(frame, "leak-blanks") == ["operated"]
+    assert found(frame, "leak-code") == ["discharge"]
+    assert found(frame, "strong-column") == ["days", "went"]
+    assert "gestational_outcome" in frame.attrs["features"]
+
+
+def test_a_perfect_score_is_questioned(clinic, quick, found):
+    notes = [f"case {i} was found to be {label}" for i, label in enumerate(clinic.outcome)]
+    assert found(quick(clinic.assign(note=notes)), "near-perfect")

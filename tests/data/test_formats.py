@@ -258,3 +258,39 @@ def test_redcap(clinic, write, quick, found):
     assert result.predictions.groupby(export.record_id).fold.nunique().max() == 1
     as_digits = export.assign(pain___1=(clinic.age > 50) + 0)
     np.testing.assert_array_equal(*map(result.model.predict_proba, (export, as_digits)))
+
+
+BODY = "".join(f"{20 + i},{i}.5,{'ny'[i % 2]}\n" for i in range(12))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "age,crp,died\n" + BODY + "Total,,6\n",
+        "Report:,Ward audit,2024-01-01\nage,crp,died\n" + BODY,
+        "Patient,Labs,\nage,crp,died\n" + BODY,
+        'age,crp,died\nHow old?,Level?,Died?\n"{""a"":1}","{""b"":1}","{""c"":1}"\n' + BODY,
+        "age,crp,died,\n" + BODY.replace("\n", ",check\n", 2),
+        "age,crp,died\n" + "".join(f"{i},{line}\n" for i, line in enumerate(BODY.split(), start=1)),
+    ],
+)
+def test_what_surrounds_the_table_is_not_data(write, content):
+    frame = rarebird.read(write(content), target="died")
+    assert frame.age.tolist() == list(range(20, 32))
+    assert set(frame.died) == {"n", "y"}
+
+
+def test_two_stray_quotes_cannot_swallow_rows(write):
+    with pytest.raises(RarebirdError, match="quotation mark in row 1, column 3"):
+        rarebird.read(write('age,crp,note\n1,2,"dizzy\n' + BODY + '4,5,5" scar\n' + BODY))
+
+
+def test_value_labels_in_flags(clinic, tmp_path, quick):
+    path = tmp_path / "a.sav"
+    coded = clinic.assign(age=clinic.age.fillna(999), outcome=clinic.outcome.eq("ill") + 0)
+    coded.loc[:4, "outcome"] = 9
+    labels = {"outcome": {0: "No", 1: "Yes", 9: "Unknown"}, "age": {999: "Missing"}}
+    pyreadstat.write_sav(coded, str(path), variable_value_labels=labels)
+    np.testing.assert_array_equal(rarebird.read(path).age, clinic.age)
+    assert quick(path, missing="Unknown", positive=0).model.classes_.tolist() == ["No", "Yes"]
+    assert quick(path, target="outcome=1").report.classes[1]["rows"] == coded.outcome.eq(1).sum()

@@ -80,3 +80,22 @@ def test_reasons_add_up_and_name_the_cause(run, clinic, tmp_path):
     assert len(pd.read_csv(tmp_path / "reasons.csv")) == 4 * 5
     with pytest.raises(RarebirdError, match="from 1 to 300"):
         rarebird.explain(model, clinic, rows="0")
+
+
+def test_an_empty_row_keeps_its_place(run, clinic, write):
+    lines = clinic[:3].to_csv(index=False).splitlines()
+    path = write("\n".join([*lines[:2], ",,,,,", "", *lines[2:], ",,,,,"]))
+    p = run[0].model.predict_proba(path)
+    np.testing.assert_allclose(p[[0, 2, 3]], run[0].model.predict_proba(clinic[:3]))
+    assert len(p) == 4
+
+
+def test_a_cell_is_read_alike_whatever_its_neighbours(run, clinic):
+    rows = clinic[:6].assign(income=["2.500,00", *["900.5"] * 5], marker="pending")
+    batch, alone = (rarebird.predict(run[0].model, part).p_ill[0] for part in (rows, rows[:1]))
+    assert batch == pytest.approx(alone)
+
+
+def test_predictions_are_not_passed_off_as_another_format(run, clinic, tmp_path):
+    with pytest.raises(RarebirdError, match="plain CSV"):
+        rarebird.predict(run[0].model, clinic, output=tmp_path / "p.xlsx")

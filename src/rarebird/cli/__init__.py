@@ -15,7 +15,7 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="rarebird")
-    except RarebirdError as error:
+    except (RarebirdError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
     except MemoryError:

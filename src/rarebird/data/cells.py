@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -23,6 +23,7 @@ MISSING_WORDS = frozenset(
 #: Real categories ("pain: none"), but no value in a column of numbers or dates.
 NO_NUMBER_WORDS = frozenset(
     {"none", "nil", "unknown", "unk", "nd", "n/d", "n.d.", "not available", "not applicable"}
+    | {"refused", "don't know", "no answer", "not recorded"}
 )
 
 _PLAIN_NUMBER = re.compile(r"[-+]?\d{1,15}(?:[.,]\d+)?", re.ASCII)
@@ -83,8 +84,13 @@ def counts(codes: Ints, size: int) -> Ints:
     return np.bincount(codes + 1, minlength=size + 1)[1:]
 
 
-def without_codes(cells: Cells, codes: Iterable[str]) -> Cells:
-    """Blank the user's own missing codes, where 999 also stands for 999.0."""
+def without_codes(cells: Cells, codes: Iterable[str], labels: Mapping[str, str]) -> Cells:
+    """Blank the user's own missing codes, given as they are or by their value `labels`.
+
+    999 also stands for 999.0.
+    """
+    codes = {key(code) for code in codes}
+    codes |= {code for code, label in labels.items() if key(label) in codes}
     words = {number_key(key(code)) for code in codes}
     if not words or pa.types.is_timestamp(cells.type):
         return cells

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from rarebird.arrays import Floats
 from rarebird.data.cells import (
     MISSING_WORDS,
+    NO_NUMBER_WORDS,
     Cells,
     as_text,
     blank_out,
@@ -77,7 +78,10 @@ def learn_columns(
 ) -> Parsed:
     """Work out each column's kind and format, and read it."""
     missing = missing_codes(options)
-    cells = {name: without_codes(table.columns[name], missing) for name in names}
+    cells = {
+        name: without_codes(table.columns[name], missing, table.value_labels.get(name, {}))
+        for name in names
+    }
     columns, readings = [], {}
     for name in names:
         labels = table.value_labels.get(name, {})
@@ -97,8 +101,8 @@ def apply_columns(
     missing = missing_codes(options)
     cells, readings, current = {}, {}, []
     for column, source in zip(columns, sources, strict=True):
-        cells[column.name] = without_codes(table.columns[source], missing)
         labels = tuple(table.value_labels.get(source, {}).items()) or column.value_labels
+        cells[column.name] = without_codes(table.columns[source], missing, dict(labels))
         current.append(replace(column, value_labels=labels))
         if column.kind in CONVENTIONS:
             readings[column.name] = _readings(column, cells[column.name], options)
@@ -110,6 +114,8 @@ def _readings(column: Column, cells: Cells, options: ReadOptions) -> Readings:
         return read_dates(cells)
     if column.value_labels and not is_number(cells):
         cells = relabel(as_text(cells), {label: code for code, label in column.value_labels})
+    if column.value_labels:  # 999, labelled "Missing", is no age.
+        cells = without_codes(cells, MISSING_WORDS | NO_NUMBER_WORDS, dict(column.value_labels))
     comma = (options.decimal or column.convention) == "comma"
     return read_numbers(cells, comma=comma, percent=column.percent)
 
@@ -159,20 +165,23 @@ def _strays(column: Column, readings: Readings, values: Floats, learning: bool) 
     text, name = readings.text, column.name
     unread = np.isnan(values)
     strange = unread & ~np.asarray(is_word(text, MISSING_WORDS))
-    if unread.all() and strange.any() and (learning or readings.rows[strange].sum() >= 5):
+    if unread.all() and strange.sum() >= (1 if learning else 10):
         raise RarebirdError(
             f"{name!r} should hold {column.kind}s, but has {listing(text.filter(strange), 3)} and "
             f"not one {column.kind}. Correct the column{', or its --kind' * learning}."
         )
     bound = np.asarray(pc.match_substring_regex(text, BOUND)) & ~unread
+    # Findings reach the report, so they point to a cell rather than quote it.
     parts = [
-        f"{count(int(readings.rows[flags].sum()), 'cell')} such as "
-        f"{listing([cell[:20] for cell in text.filter(flags)[:3].to_pylist()])} {outcome}"
-        for flags, outcome in ((unread, "read as blank"), (bound, "read as the limit itself"))
+        f"{count(int(readings.rows[flags].sum()), 'cell')} {outcome} (the first is in row "
+        f"{np.argmax(readings.by_row(flags.astype(float)) == 1) + 1:,})"
+        for flags, outcome in (
+            (unread, f"held no {column.kind} and counted as blank"),
+            (bound, "gave a bound, such as <5, and counted as the bound itself"),
+        )
         if flags.any()
     ]
-    message = f"{name!r} holds {column.kind}s, with {' and '.join(parts)}."
-    return [Finding("stray-values", name, message)] if parts else []
+    return [Finding("stray-values", name, f"In {name!r}, {'; '.join(parts)}.")] if parts else []
 
 
 def category_text(column: Column, cells: Cells) -> Cells:

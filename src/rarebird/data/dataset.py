@@ -53,7 +53,9 @@ class Dataset:
         """Drop columns, each with a finding, unless the user insisted on them."""
         gone = reasons.keys() - self.insisted
         # What was said about the cells of a column that is not used is only noise.
-        self.findings = [f for f in self.findings if f.column not in gone]
+        self.findings = [
+            f for f in self.findings if f.column not in gone or f.code == "repeating-id"
+        ]
         for name, (code, reason) in reasons.items():
             if name in gone:
                 self.note(code, name, f"Left out {name!r}: {reason}")

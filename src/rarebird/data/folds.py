@@ -67,8 +67,8 @@ def make_folds(y: Ints, groups: Ints | None, folds: int, seed: int) -> Ints:
     parts = split(y, groups, np.full(folds, 1 / folds), np.random.default_rng([seed, 1]))
     if np.ptp(parts) == 0:
         raise RarebirdError(
-            "All the rows belong together (one group, or copies of one row), so none can be held "
-            "out to test on. Give data from two or more groups."
+            "All the training rows belong together (one group, or copies of one row), so they "
+            "cannot be cross-validated. Two or more groups must remain beside any held out."
         )
     return np.unique(parts, return_inverse=True)[1]
 

@@ -75,7 +75,9 @@ def _after_training(
     choices = CONVENTIONS[found.kind][1]
     same = choices.index(usual)
     if votes[1 - same] <= votes[same]:
-        return usual, None
+        # A lone "2,500" may be the training data's thousands, or another program's decimals.
+        doubt = not votes.any() and found.kind == "number" and ",."[same] in (found.ambiguous or "")
+        return usual, "as in the training data" if doubt else None
     if np.ceil(votes[1 - same]) < _PROOF and found.ambiguous:
         raise _ambiguous(
             name, found, f"the training data had {_WORDS[usual]} while other cells here do not"
@@ -102,7 +104,7 @@ def _findings(name: str, found: Readings, chosen: str, reason: str | None) -> li
         return [Finding("mixed-formats", name, message)]
     if reason and found.ambiguous:
         message = (
-            f"In {name!r}, values such as {found.ambiguous!r} are ambiguous. They were read with "
+            f"In {name!r}, some values could be read in two ways. They were read with "
             f"{_WORDS[chosen]}, {reason}. If that is wrong, add --{flag} {other}."
         )
         return [Finding("assumed-format", name, message)]

@@ -53,7 +53,8 @@ def infer_kind(name: str, cells: Cells, labels: dict[str, str]) -> tuple[str, Re
             return "number", numbers
     text = as_text(sample)
     text = blank_out(text, is_word(text, MISSING_WORDS)).drop_null()
-    if _share(pc.match_substring_regex(text, r"\d.*\d.*\d")) > 0.5 and _mostly(read_dates(text)):
+    digits = _share(pc.match_substring_regex(text, r"\d.*\d.*\d")) > 0.5
+    if digits and _mostly(read_dates(text)) and not _school_years(text):
         return "date", None
     return "text" if _is_prose(text, filled) else "category", None
 
@@ -82,6 +83,12 @@ def _mostly(readings: Readings, *, slack: bool = False, flags: bool = False) -> 
         return stray <= (0.3 if slack else 0.2) * (exact + rows(bound) + stray)
     odd = stray + rows(bound)
     return odd <= (0.1 if slack else 0.05) * (exact + odd) or (odd == 1 and exact >= 3)
+
+
+def _school_years(text: Cells) -> bool:
+    """2011-12 is a month only among others that are not a year and the next."""
+    found = [re.fullmatch(r"\d\d(\d\d)-(\d\d)", cell) for cell in text.to_pylist()]
+    return all(years and (int(years[1]) + 1) % 100 == int(years[2]) for years in found)
 
 
 def _labelled(cells: Cells, labels: dict[str, str]) -> bool:

@@ -31,6 +31,10 @@ def read_numbers(cells: Cells, *, comma: bool = False, percent: float = 1.0) -> 
     bare = _bare(text)
     scale = np.where(pc.match_substring(text, "%").to_numpy(zero_copy_only=False), percent, 1.0)
     readings = _read(bare, ".", ",") * scale, _read(bare, ",", ".") * scale
+    # Dollars and pounds are not counted in thousandths.
+    readings[1][np.asarray(pc.match_substring_regex(text, r"^[-(]?[$£]\s?-?\d+,\d{3}\)?$"))] = (
+        np.nan
+    )
     return Readings("number", readings, text, codes)
 
 
@@ -73,7 +77,8 @@ def _bare(text: Cells) -> Cells:
         (r"[−–]", "-"),
         (rf"\s*%$|^%\s*|\s*(?:{_CURRENCY})\s*", ""),
         (r"^\((.*)\)$", r"-\1"),
-        (r"^([\d.,]+)-$", r"-\1"),
+        (r"^([\d.,]+[.,]\d+)-$", r"-\1"),
+        (r"\s[HL*]$", ""),  # a laboratory's flag
         (r"^\+|^(-)\s+", r"\1"),
         (r"\s|[’']", " "),
     ):

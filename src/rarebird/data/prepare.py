@@ -8,7 +8,7 @@ import numpy as np
 
 from rarebird.arrays import Ints
 from rarebird.data.cells import as_text, key
-from rarebird.data.checks import check_columns, check_repeats
+from rarebird.data.checks import check_columns, check_repeats, id_likeness
 from rarebird.data.columns import Column, as_numbers, category_text, learn_columns
 from rarebird.data.dataset import Dataset
 from rarebird.data.folds import join_groups
@@ -76,8 +76,12 @@ def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = Non
         labels = labels_from(y, table.n_rows, options)
     # Labels passed apart may still be in the frame under their own name.
     inside = y is None or (table.named and hasattr(y, "name"))
-    roles = assign_roles(table, options, table.find(labels.target.column.name) if inside else None)
+    target = table.find(labels.target.column.name) if inside else None
+    roles = assign_roles(table, options, target)
     findings = [*table.findings, *labels.findings]
+    if target and y is not None:
+        message = f"Left out {target!r}: y has its name. If y does not come from it, rename y."
+        findings.append(Finding("leak-name", target, message))
     if groups is None and roles.groups is None and (record := _redcap_record(table)):
         roles.groups = record
         roles.features = [n for n in roles.features if n != record or n in roles.insisted]
@@ -108,8 +112,9 @@ def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = Non
         data.note("row-weights", None, message)
     data = labelled_rows(data, labels)
     data.together = data.groups
-    ids = [_codes(table, name)[data.rows] for name in roles.ids if _names_cases(table, name)]
-    check_columns(data, ids, named=table.named)
+    spare = [n for n in table.columns if n not in data.columns and n not in (roles.groups, target)]
+    others = {n: _codes(table, n)[data.rows] for n in spare if n in roles.ids or id_likeness(n)}
+    check_columns(data, others, named=table.named)
     data.together = join_groups([data.together, *check_repeats(data)])
     return data
 
@@ -122,12 +127,6 @@ def labelled_rows(data: Dataset, labels: Labels) -> Dataset:
 
 def _codes(table: Table, name: str) -> Ints:
     return find_levels(category_text(Column(name, "category"), table.columns[name])).codes
-
-
-def _names_cases(table: Table, name: str) -> bool:
-    """Whether an --id column repeats as a patient's number does, rather than as a visit's."""
-    different = len(table.columns[name].unique())
-    return max(20, table.n_rows / 50) <= different < table.n_rows
 
 
 def group_codes(table: Table, name: str | None, findings: list[Finding], given: Any = None) -> Ints:

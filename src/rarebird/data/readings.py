@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pyarrow.compute as pc
 
-from rarebird.arrays import Floats, Ints
+from rarebird.arrays import Flags, Floats, Ints
 from rarebird.data.cells import Cells, counts
 
 #: For each kind of column: the flag that settles it, and its two conventions.
@@ -53,7 +54,7 @@ class Readings:
         differ = np.flatnonzero(np.abs(self.values[0] - self.values[1]) > 0)
         return self.text[int(differ[0])].as_py() if len(differ) else None
 
-    def _grouped(self, values: Floats) -> Floats:
+    def _grouped(self, values: Floats) -> Flags:
         return (self.kind == "number") & (np.abs(values) >= 1000) & (values == np.floor(values))
 
     def choose(self, convention: int) -> Floats:
@@ -61,8 +62,8 @@ class Readings:
         own, other = self.values[convention], self.values[1 - convention]
         if own is other:
             return own
-        damaged = self._grouped(other) & (self.votes[convention] > 0)
-        return np.where(np.isnan(own) & ~damaged, other, own)
+        marked = np.asarray(pc.match_substring(self.text, ",."[convention]))
+        return np.where(np.isnan(own) & (marked | ~self._grouped(other)), other, own)
 
     def by_row(self, values: Floats) -> Floats:
         return values if self.codes is None else np.append(values, np.nan)[self.codes]

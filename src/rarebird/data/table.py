@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rarebird.arrays import Floats, Matrix
+from rarebird.arrays import Flags, Floats, Matrix
 from rarebird.data import limits
 from rarebird.data.cells import Cells, as_text, blank_out, is_number, is_text, key, number_key
 from rarebird.data.options import Names, as_list
@@ -40,6 +40,8 @@ class Table:
     #: The decimal mark that the file's layout implies, where no value shows it.
     implied_decimal: str | None = None
     file_hash: str | None = None
+    #: A file's rows with nothing in any cell, other than those at its end.
+    spacers: Flags | None = None
 
     @classmethod
     def of(cls, names: Sequence[object], columns: Iterable[Cells], **details: Any) -> "Table":

@@ -8,10 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rarebird.arrays import Array, Ints
 from rarebird.data import limits
-from rarebird.data.cells import MISSING_WORDS, Cells, as_text, counts, key, without_codes
+from rarebird.data.cells import (
+    MISSING_WORDS,
+    Cells,
+    as_text,
+    blank_out,
+    counts,
+    is_word,
+    key,
+    without_codes,
+)
 from rarebird.data.columns import Column, apply_columns, learn_columns, missing_codes
 from rarebird.data.levels import Levels, case_matters, find_levels
 from rarebird.data.numbers import looks_like_codes, read_numbers
@@ -62,6 +72,7 @@ class Target(Record, stored_as="target"):
     def index(self, label: object, flag: str) -> int:
         """The position of a class that the user names."""
         cells = pa.array([str(label).strip()], pa.large_string())
+        cells = relabel(cells, dict(self.column.value_labels))
         (name,) = find_levels(cells, known=self.classes, exact=self.column.exact_case).names
         if name not in self.classes:
             raise RarebirdError(
@@ -169,7 +180,7 @@ def _type_of(cells: Cells) -> str:
 
 
 def _text(column: Column, cells: Cells, options: ReadOptions) -> Cells:
-    text = as_text(without_codes(cells, missing_codes(options)))
+    text = as_text(without_codes(cells, missing_codes(options), dict(column.value_labels)))
     return relabel(text, dict(column.value_labels))
 
 
@@ -179,7 +190,10 @@ def _learn(target: Target, text: Cells) -> Labels:
     if len(seen) > 4 * limits.CLASSES:
         raise _too_many(name, len(seen))
     exact = case_matters(seen.to_pylist())
-    levels = find_levels(text, exact=exact)
+    # Where both 1 and 1.0 occur, two programs wrote the same label.
+    typed = set(seen.to_pylist())
+    known = [label for label in typed if f"{label}.0" in typed]
+    levels = find_levels(_without_point(text, known), exact=exact)
     if len(levels.names) > limits.CLASSES:
         raise _too_many(name, len(levels.names))
     if target.label_type in ("int", "float"):
@@ -195,6 +209,12 @@ def _learn(target: Target, text: Cells) -> Labels:
         message = f"{label!r} is a class of its own. If it means no label, add --missing {label!r}."
         findings.append(Finding("label-looks-missing", name, message))
     return Labels(target, levels.codes, findings)
+
+
+def _without_point(text: Cells, labels: list[str]) -> Cells:
+    for label in labels:
+        text = pc.if_else(pc.equal(text, f"{label}.0"), label, text)
+    return text
 
 
 def _too_many(name: str, classes: int) -> RarebirdError:
@@ -266,6 +286,12 @@ def _tested(target: Target, table: Table, source: str, options: ReadOptions) -> 
         numbers, findings = parsed.values[column.name], parsed.findings
         y = np.where(np.isnan(numbers), -1, holds(numbers, float(value)))
     else:
-        levels = find_levels(_text(column, table.columns[source], options), known=[value])
+        text, value = (
+            _text(column, table.columns[source], options),
+            dict(column.value_labels).get(value, value),
+        )
+        # "Not yes" must not swallow the rows whose label is unknown.
+        text = blank_out(text, is_word(text, MISSING_WORDS - {key(value), "-"}))
+        levels = find_levels(text, known=[value])
         y = np.array([*(int(holds(name, value)) for name in levels.names), -1])[levels.codes]
     return Labels(target, y, findings + _unlabelled(source, y))

@@ -8,6 +8,8 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from rarebird.data.cells import Cells
+from rarebird.data.readers import READERS
+from rarebird.errors import RarebirdError
 
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 # A signed number, or signs alone ("+", "++", "+/-"), compute nothing.
@@ -19,6 +21,14 @@ def _defuse(text: Cells) -> Cells:
         pc.match_substring_regex(text, _FORMULA), pc.match_substring_regex(text, _HARMLESS)
     )
     return pc.if_else(risky, pc.utf8_replace_slice(text, 0, 0, "'"), text)
+
+
+def check_csv_name(path: Path) -> None:
+    ending = path.suffix.lower()
+    if ending == ".gz" or (ending in READERS and ending not in (".csv", ".txt", "")):
+        raise RarebirdError(
+            f"The output is plain CSV, so end its name in .csv rather than {ending}."
+        )
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:

@@ -17,6 +17,7 @@ _FIRST = (
     "leak",
     "seen-in",
     "no-signal",
+    "near-perfect",
     "aim",
     "strong",
     "unseen-class",
@@ -105,7 +106,7 @@ def build_report(
             "cross_fitted": scored.aligned is not None,
         },
         prevalence=prevalence,
-        findings=sorted([*findings, *_no_signal(metrics["roc_auc"])], key=_urgency),
+        findings=sorted([*findings, *_extreme(metrics["roc_auc"])], key=_urgency),
         columns={column.name: column.kind for column in model.schema.columns},
         importance=importance,
         leaderboard=[
@@ -121,7 +122,13 @@ def build_report(
     return report
 
 
-def _no_signal(auc: Estimate) -> list[Finding]:
+def _extreme(auc: Estimate) -> list[Finding]:
+    if (auc.value or 0) >= 0.999 and (auc.low or 0) >= 0.95:
+        message = (
+            "The model is almost never wrong, which real data seldom allows. Check that the "
+            "columns that matter most are known before the outcome."
+        )
+        return [Finding("near-perfect", None, message)]
     if auc.low is None or auc.low > 0.5:
         return []
     message = (

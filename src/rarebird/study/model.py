@@ -41,12 +41,15 @@ class Model(Record, stored_as="model"):
     rule: Form
     #: The sorted hashes of the training rows, by which `evaluate` knows them again.
     prints: Array
+    #: Likewise of the training groups.
+    group_prints: Array
     history: History
 
     def check(self) -> None:
         classes = len(self.target.classes)
         require(0 <= self.positive < classes == len(self.class_counts), "lost class")
-        require(self.prints.dtype == np.uint64 and self.prints.ndim == 1, "unreadable hashes")
+        for hashes in (self.prints, self.group_prints):
+            require(hashes.dtype == np.uint64 and hashes.ndim == 1, "unreadable hashes")
         # Whether the forms fit one another is simplest to find out by trying.
         p = self.scorer.apply(self.schema.typical_row())
         require(p.shape == (1, classes) and np.isclose(p.sum(), 1), "it gives no probabilities")

@@ -72,7 +72,7 @@ class Classifier(ClassifierMixin, BaseEstimator, FitOptions):
 
     def predict_proba(self, X: Any) -> Floats:
         check_is_fitted(self)
-        features, findings = self.model_.schema.features(read_table(X, self), self)
+        features, findings = self.model_.schema.features(read_table(X, self, every_row=True), self)
         warn(findings)
         return self.model_.probabilities(features, self.jobs)
 

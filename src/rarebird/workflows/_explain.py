@@ -46,7 +46,7 @@ def explain(
         raise RarebirdError(
             "This model takes a sparse matrix, whose columns have no names to give."
         )
-    table = read_table(data, options)
+    table = read_table(data, options, every_row=True)
     features, findings = fitted.schema.features(table, options)
     ids = {
         name: as_text(table.columns[name]).fill_null("") for name in id_columns(fitted, table, id)

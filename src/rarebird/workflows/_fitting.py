@@ -9,11 +9,17 @@ import pandas as pd
 from rarebird.arrays import Floats, take_rows
 from rarebird.assess.importance import Importance, column_importance
 from rarebird.assess.metrics import Scored
-from rarebird.data.checks import check_leaks, check_sizes, fingerprints, require_columns
+from rarebird.data.checks import (
+    check_leaks,
+    check_sizes,
+    fingerprints,
+    group_prints,
+    require_columns,
+)
 from rarebird.data.columns import describe, missing_codes
 from rarebird.data.dataset import Dataset
 from rarebird.data.folds import hold_out, hold_out_latest
-from rarebird.data.prepare import group_codes, prepare
+from rarebird.data.prepare import prepare
 from rarebird.data.readers import read_table
 from rarebird.data.schema import Schema
 from rarebird.data.table import Table
@@ -121,8 +127,17 @@ def fit_model(
     training = train(data, recipes, aim, options.folds, options.seed, options.jobs, progress)
     history = write_history(data, recipes, aim, training, options.seed, table.digest())
     prints = np.unique(fingerprints(data.features, data.columns))
+    known = group_prints(table.columns[schema.groups])[data.rows] if schema.groups else prints[:0]
     model = Model(
-        schema, target, positive, rows, training.scorer, training.layer.rule, prints, history
+        schema,
+        target,
+        positive,
+        rows,
+        training.scorer,
+        training.layer.rule,
+        prints,
+        np.unique(known[known > 0]),
+        history,
     )
 
     findings = data.findings + check_sizes(
@@ -133,7 +148,7 @@ def fit_model(
         p, scored, more = score_new(model, new, options.jobs, progress)
         test, judged = (new, p), new.labelled
         more = [replace(f, message=f"In {new.table.name}: {f.message}") for f in more]
-        more += _shared_groups(table, new)
+
         validation = {"kind": "test", "source": new.table.name, "hash": new.table.digest()}
     elif held is not None:
         scored, more = score(
@@ -171,8 +186,8 @@ def _set_aside(
         )
     if len(taught := np.unique(data.y[kept])) < 2:
         raise RarebirdError(
-            f"The rows left for training are all {listing(data.target.classes[k] for k in taught)}. "
-            "Hold out fewer rows, with a smaller --holdout."
+            "The rows left for training are all "
+            f"{listing(data.target.classes[k] for k in taught)}. Hold out fewer rows, with a smaller --holdout."
         )
     return data.take(np.flatnonzero(kept)), data.take(np.flatnonzero(held)), validation
 
@@ -188,23 +203,6 @@ def _schema(table: Table, data: Dataset, options: FitOptions, *, labels_apart: b
         tuple(table.require_all(options.id, "--id")),
         data.groups_column if data.groups_column in table.columns else None,
     )
-
-
-def _shared_groups(table: Table, new: NewRows) -> list[Finding]:
-    name = new.labelled.groups_column
-    if name is None:
-        return []
-    both = [
-        *table.columns[table.require(name, "--groups")].to_pylist(),
-        *new.table.columns[name].to_pylist(),
-    ]
-    codes = group_codes(Table({}, len(both)), None, [], np.array(both, dtype=object))
-    shared = int(np.isin(codes[table.n_rows :], codes[: table.n_rows]).sum())
-    message = (
-        f"In {new.table.name}, {count(shared, 'row')} shared their {name!r} with training rows, "
-        "so the figures are too good for new groups. Remove those rows from one of the files."
-    )
-    return [Finding("seen-in-training", name, message)] if shared else []
 
 
 def _missed(aim: Aim, scored: Scored) -> list[Finding]:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rarebird.arrays import Array, Floats, Ints
+from rarebird.arrays import Array, Flags, Floats, Ints
 from rarebird.assess.metrics import Scored
 from rarebird.data.cells import as_text
-from rarebird.data.checks import check_sizes, fingerprints
+from rarebird.data.checks import check_sizes, fingerprints, group_prints
 from rarebird.data.dataset import Dataset
 from rarebird.data.options import Names, ReadOptions
 from rarebird.data.prepare import group_codes, labelled_rows
@@ -71,24 +71,38 @@ def score_new(
     data = new.labelled
     p = model.probabilities(new.features, jobs, progress)
     scored, sizes = score(model, data, p[data.rows])
-    return p, scored, [*data.findings, *sizes, *_seen_in_training(model, data, scored)]
+    return p, scored, [*data.findings, *sizes, *_seen_in_training(model, new, scored)]
 
 
-def _seen_in_training(model: Model, data: Dataset, scored: Scored) -> list[Finding]:
-    seen = np.isin(fingerprints(data.features, data.columns), model.prints)
-    if not seen.any():
-        return []
-    message = (
-        f"{int(seen.sum()):,} of these {count(len(seen), 'row')} match a training row in every "
-        "column used. If they are the same cases, the figures are too good"
-    )
-    if seen.all():
-        return [Finding("seen-in-training", None, f"{message}: evaluate on new rows.")]
-    rest = Scored(scored.y[~seen], scored.p[~seen], scored.decided[~seen], scored.positive)
-    message += (
-        f": on the other rows, balanced accuracy is {rest.points()['balanced_accuracy']:.1%}."
-    )
-    return [Finding("seen-in-training", None, message)]
+def _seen_in_training(model: Model, new: NewRows, scored: Scored) -> list[Finding]:
+    data, findings = new.labelled, []
+    matches: dict[str | None, Flags] = {
+        None: np.isin(fingerprints(data.features, data.columns), model.prints)
+    }
+    if name := model.schema.groups and new.table.find(model.schema.groups):
+        matches[name] = np.isin(
+            group_prints(new.table.columns[name])[data.rows], model.group_prints
+        )
+    for column, seen in matches.items():
+        if not seen.any():
+            continue
+        how = (
+            f"share their {column!r} with a training row"
+            if column
+            else "match a training row in every column used"
+        )
+        advice = "evaluate on new ones"
+        if not seen.all():
+            rest = Scored(scored.y[~seen], scored.p[~seen], scored.decided[~seen], scored.positive)
+            advice = (
+                f"on the other rows, balanced accuracy is {rest.points()['balanced_accuracy']:.1%}"
+            )
+        message = (
+            f"{int(seen.sum()):,} of these {count(len(seen), 'row')} {how}. If they are the same "
+            f"cases, the figures are too good: {advice}."
+        )
+        findings.append(Finding("seen-in-training", column, message))
+    return findings
 
 
 def prediction_table(

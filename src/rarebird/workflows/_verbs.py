@@ -13,7 +13,7 @@ from rarebird.arrays import Floats
 from rarebird.assess.importance import column_importance
 from rarebird.data.options import Names, ReadOptions
 from rarebird.data.readers import read_table
-from rarebird.data.write import write_csv
+from rarebird.data.write import check_csv_name, write_csv
 from rarebird.files import RunFolder, StrPath, atomic, check_free
 from rarebird.method import SHARE
 from rarebird.parallel import Progress, silent
@@ -104,10 +104,11 @@ def predict(
 ) -> pd.DataFrame:
     """A row for each row of `data`: `prediction` and `p_<class>`, with findings in `attrs`."""
     if output is not None:
+        check_csv_name(Path(output))
         check_free([Path(output)], force=force, inputs=[data, model])
     fitted, options = as_model(model), ReadOptions(**reading)
     progress("Reading", 0, 1)
-    table = read_table(data, options)
+    table = read_table(data, options, every_row=True)
     features, findings = fitted.schema.features(table, options)
     ids = id_columns(fitted, table, id)
     progress("Reading", 1, 1)

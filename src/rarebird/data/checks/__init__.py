@@ -2,7 +2,8 @@
 
 from rarebird.data.checks._columns import check_columns
 from rarebird.data.checks._leaks import check_leaks, column_strength, require_columns
-from rarebird.data.checks._repeats import check_repeats, fingerprints
+from rarebird.data.checks._names import id_likeness
+from rarebird.data.checks._repeats import check_repeats, fingerprints, group_prints
 from rarebird.data.checks._sizes import check_sizes
 
 __all__ = [
@@ -12,5 +13,7 @@ __all__ = [
     "check_sizes",
     "column_strength",
     "fingerprints",
+    "group_prints",
+    "id_likeness",
     "require_columns",
 ]

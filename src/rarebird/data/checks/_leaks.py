@@ -5,13 +5,12 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from rarebird.arrays import Flags, Floats, Ints, ratio, thin_classes
-from rarebird.data.checks._names import named_after
+from rarebird.data.checks._names import named_after, words
 from rarebird.data.columns import as_numbers
 from rarebird.data.dataset import Dataset
 from rarebird.errors import RarebirdError, count, listing
 from rarebird.findings import Code
 
-_EXACT = 0.98
 _STRONG = 0.97
 _EVIDENCE = 10  # rows on each side of a pattern before it is believed
 _SAMPLE = 20_000
@@ -39,7 +38,9 @@ def check_leaks(data: Dataset) -> None:
             values, y = values.iloc[sample], data.y[sample]
             if _is_code_for_label(values, y):
                 reasons[name] = "leak-code", f"each of its values yields one label. {_WHEN}"
-            elif len(y) >= 3 * _EVIDENCE and column_strength(values, y) >= _STRONG:
+            elif len(y) >= 3 * _EVIDENCE and (
+                column_strength(values, y) >= _STRONG or _one_value_tells(values, y)
+            ):
                 strong.append(name)
     sources = [data.target.column.name, *reasons]
     for name in data.columns.keys() - reasons.keys():
@@ -52,7 +53,7 @@ def check_leaks(data: Dataset) -> None:
     data.leave_out({name: reasons[name] for name in data.columns if name in reasons})
     for name in (name for name in strong if name in data.columns):
         message = (
-            f"{name!r} alone predicts the label almost perfectly. It was kept. If it is only known "
+            f"{name!r} alone predicts a class almost perfectly. It was kept. If it is only known "
             f"after the outcome, add --drop {name!r}."
         )
         data.note("strong-column", name, message)
@@ -75,12 +76,13 @@ def _blanks_tell(filled: Flags, data: Dataset) -> str | None:
     if min(inside, outside) < _EVIDENCE:
         return None
     # Measured against the smaller side, so that a rare class's pattern is not lost in the rest.
-    exceptions = (rows - hits)[side].sum() + hits[~side].sum()
-    rates = (rows - hits)[side].sum() / inside, hits[~side].sum() / outside
-    if max(rates) > 0.05 or exceptions > 0.1 * min(inside, outside):
+    # Some of its rows may lack the pattern (a date of death is not always recorded).
+    errors = (rows - hits)[side].sum(), hits[~side].sum()
+    lacking, intruding = errors if inside < outside else errors[::-1]
+    if lacking > 0.2 * min(inside, outside) or intruding > 0.07 * min(inside, outside):
         return None
     classes = listing(np.array(data.target.classes)[side], 3)
-    return f"it is filled in {'almost ' * bool(exceptions)}exactly when the label is {classes}"
+    return f"it is filled in {'almost ' * any(errors)}exactly when the label is {classes}"
 
 
 def _nearly_empty(filled: Flags, data: Dataset) -> bool:
@@ -121,11 +123,27 @@ def _is_code_for_label(values: "pd.Series", y: Ints) -> bool:
     if rows.sum() < 0.5 * len(y) or rows.sum() - rows.max() < _EVIDENCE / 2:
         return False
     wrong = (repeated.sum(axis=1) - repeated.max(axis=1)).sum()
-    if wrong > (1 - _EXACT) * rows.sum() or wrong > 0.05 * (rows.sum() - rows.max()):
+    # Among many names a few are mistyped. A handful of levels that are only nearly pure is more
+    # likely a very good predictor.
+    allowed = 0.1 if len(repeated) >= 2 * _EVIDENCE else 0.02
+    if wrong > allowed * (rows.sum() - rows.max()):
         return False
-    # A measurement changes class at a few cut points; a code does so all along its range.
-    changes = np.count_nonzero(np.diff(table.argmax(axis=1)))
-    return not numeric or len(table) <= table.shape[1] + 1 or changes > 3 * table.shape[1]
+    if not numeric or "code" in words(str(values.name)):
+        return True
+    # A measurement changes class at a few cut points, in order; a code does so anywhere.
+    classes, changes = table.shape[1], np.count_nonzero(np.diff(table.argmax(axis=1)))
+    few_values = len(table) <= classes + 1 or (len(table) <= 12 and changes >= classes)
+    return few_values or changes > 3 * classes
+
+
+def _one_value_tells(values: "pd.Series", y: Ints) -> bool:
+    """Whether some value belongs to one of the smaller classes alone, and covers most of it."""
+    table = _crosstab(pd.factorize(values, use_na_sentinel=False)[0], y)
+    rows = table.sum(axis=0)
+    tells = (table >= 0.98 * table.sum(axis=1, keepdims=True)) & (
+        table >= np.maximum(0.75 * rows, _EVIDENCE)
+    )
+    return bool(tells[:, rows < rows.max()].any())
 
 
 def column_strength(values: "pd.Series", y: Ints) -> float:
@@ -137,7 +155,11 @@ def column_strength(values: "pd.Series", y: Ints) -> float:
         mass = np.cumsum(ratio(np.ones(1), np.bincount(y))[y[order]])
         bins = int(np.clip(np.sqrt(len(y)), 4, 64))
         edges = numbers[order[np.searchsorted(mass, np.arange(1, bins) / bins * mass[-1])]]
-        codes = np.where(np.isnan(numbers), bins, np.searchsorted(edges, numbers))
+        # And at the ends of each class, so that a clean separation is seen as one.
+        ends = [numbers[y == k] for k in np.flatnonzero(np.bincount(y) >= _EVIDENCE)[:8]]
+        lows = np.nextafter([np.fmin.reduce(own) for own in ends], -np.inf)
+        edges = np.unique(np.r_[edges, lows, [np.fmax.reduce(own) for own in ends]])
+        codes = np.where(np.isnan(numbers), len(edges) + 1, np.searchsorted(edges, numbers))
     else:
         codes = pd.factorize(values, use_na_sentinel=False)[0]
     table = _crosstab(codes, y)

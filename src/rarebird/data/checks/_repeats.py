@@ -7,16 +7,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import pdtrc
 
 from rarebird.arrays import Ints, Rows
-from rarebird.data.cells import key
+from rarebird.data.cells import Cells, as_text, distinct, key, number_key
 from rarebird.data.columns import Column, as_numbers
 from rarebird.data.dataset import Dataset
 from rarebird.data.folds import join_groups
+from rarebird.data.levels import spelling
 from rarebird.errors import count
 
 #: Rows are copies when independent columns would give fewer such rows than this.
 _CHANCE = 0.02
+_TOO_OFTEN = 1e-3
 _RETWEET = re.compile(r"^(?:(?:rt|mt)\b ?@\w+:? ?)+|https?://t\.co/\S*")
 
 
@@ -45,7 +48,7 @@ def _hash_column(values: "pd.Series", column: Column) -> Any:
             numbers = np.clip(numbers, -3e38, 3e38).astype(np.float32).astype(np.float64)
         return np.where(np.isnan(numbers), np.inf, numbers + 0.0).view(np.uint64)
     codes, seen = pd.factorize(values)
-    same = _gist if column.kind == "text" else str if column.exact_case else key
+    same = _gist if column.kind == "text" else spelling(column.exact_case)
     return _hash_texts([*map(same, seen.tolist()), ""])[codes]
 
 
@@ -59,6 +62,13 @@ def fingerprints(features: Rows, columns: Mapping[str, Column]) -> Any:
     for name, column in columns.items():
         prints = _mix(prints + _hash_column(features[name], column))
     return prints
+
+
+def group_prints(cells: Cells) -> Any:
+    """A 64-bit hash of each row's group, or 0 where it is blank."""
+    codes, names = distinct(as_text(cells))
+    hashes = _hash_texts(number_key(key(name)) for name in names.to_pylist())
+    return np.append(hashes, np.uint64(0))[codes]
 
 
 def _repeated(hashes: Any) -> Ints:
@@ -96,8 +106,11 @@ def _beyond_chance(data: Dataset, copies: Ints) -> Ints:
     for name in data.columns:
         codes = pd.factorize(data.features[name], use_na_sentinel=False)[0]
         log_expected += np.log(np.bincount(codes)[codes[rows]] / n)
+    expected, size = np.exp(log_expected), np.bincount(copies[rows])[copies[rows]]
+    # An ordinary row can still come too often, as in a table that was already oversampled.
+    too_often = (expected < 3) & (pdtrc(size - 2, expected) < _TOO_OFTEN)
     copies = copies.copy()
-    copies[rows[log_expected > np.log(_CHANCE)]] = -1
+    copies[rows[(expected > _CHANCE) & ~too_often]] = -1
     return copies
 
 

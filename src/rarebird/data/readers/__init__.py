@@ -25,8 +25,11 @@ READERS = {
 }
 
 
-def read_table(source: Any, options: ReadOptions) -> Table:
-    """Read a file, a pandas or polars frame, an array or a sparse matrix."""
+def read_table(source: Any, options: ReadOptions, *, every_row: bool = False) -> Table:
+    """Read a file, a pandas or polars frame, an array or a sparse matrix.
+
+    `every_row` keeps a file's empty rows, so that predictions line up with it.
+    """
     if isinstance(source, Table):
         return source
     if not isinstance(source, str | os.PathLike):
@@ -38,6 +41,11 @@ def read_table(source: Any, options: ReadOptions) -> Table:
         reason = str(getattr(error, "strerror", None) or error).rstrip(".")
         raise RarebirdError(f"Cannot read {path}. {reason}.".replace("?.", "?")) from error
     table.name = path.name
+    if table.spacers is not None and not every_row:
+        table.columns = {
+            name: cells.filter(~table.spacers) for name, cells in table.columns.items()
+        }
+        table.n_rows, table.spacers = int((~table.spacers).sum()), None
     return table
 
 

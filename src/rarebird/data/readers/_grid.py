@@ -1,13 +1,16 @@
 """Finding the table in a grid of cells, for delimited text and spreadsheets alike."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import reduce
+from itertools import takewhile, zip_longest
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rarebird.arrays import Flags
 from rarebird.data.cells import MISSING_WORDS, NO_NUMBER_WORDS, Cells, is_text, key
 from rarebird.data.table import Table
 from rarebird.errors import RarebirdError, count
@@ -17,81 +20,110 @@ from rarebird.findings import Finding
 TOP_ROWS = 60
 
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d")
-_UNIT = re.compile(r"^[(\[%°]|^[^\W\d]")
+_UNIT = re.compile(r"^[(\[{%°]|^[^\W\d]")
+_TOTAL = re.compile(r"(?i)(grand |sub)?totals?:?|(sum|summe|gesamt|mean|average):?")
 _BLANKS = MISSING_WORDS | NO_NUMBER_WORDS
 
 
-def _filled(row: Sequence[Any]) -> set[int]:
-    return {i for i, cell in enumerate(row) if cell is not None and str(cell).strip()}
+def _filled(row: list[str]) -> set[int]:
+    return {i for i, cell in enumerate(row) if cell}
 
 
-def find_header(rows: Sequence[Sequence[Any]]) -> int:
-    """The first row that names the columns in use below it; what is above is a title."""
-    filled = [_filled(row) for row in rows[:TOP_ROWS]]
-    if not any(filled):
+def find_header(rows: Sequence[Sequence[Any]]) -> tuple[list[str], int, int]:
+    """The column names, the row at which the cases begin, and how many other lines come before."""
+    grid = [[str(cell).strip() for cell in row] for row in rows[:TOP_ROWS]]
+    lines = [i for i, row in enumerate(grid) if any(row)]
+    if not lines:
         raise RarebirdError("It holds no table.")
-    for position, named in enumerate(filled):
-        below = [cells for cells in filled[position + 1 :] if cells]
-        # A column with one stray remark in it needs no name.
-        used = {i for i in set().union(*below) if sum(i in b for b in below) > (len(below) > 4)}
-        # Nor does the first, where pandas and R put the row names.
-        unnamed = used - named - set(sorted(used)[:1] if len(named) > 1 else [])
-        if named and len(unnamed) <= len(used) // 5:
-            return position
-    return next(position for position, named in enumerate(filled) if named)
+    grid = [grid[i] for i in lines]
+    at = next((i for i in range(len(grid)) if _is_header(grid[i], grid[i + 1 :])), 0)
+    names, more = grid[at], _further_lines(grid[at + 1 :])
+    if more:
+        pairs = list(zip_longest(names, grid[at + 1], fillvalue=""))
+        # Under a band ("Labs") across several columns, the second line has their names.
+        if any(lower and not upper for upper, lower in pairs):
+            names = [lower or upper for upper, lower in pairs]
+    return names, lines[at + more] + 1, at + more
 
 
-def lines_of_units(below: Sequence[Sequence[Any]]) -> int:
-    """1 if the header has a second line, with words above each column of numbers; else 0."""
-    rows = [[str(cell).strip() for cell in row] for row in below[:TOP_ROWS]]
-    if len(rows) < 6:
+def _is_header(row: list[str], below: list[list[str]]) -> bool:
+    """Whether a line names the columns in use below it, as a title does not."""
+    named = _filled(row)
+    if any(cell.endswith(":") for cell in row) and below and not _has_number(below[0]):
+        return False
+    if len(named) > 1 and below and _has_number(below[0]) and not _has_number(row):
+        return True
+    filled = Counter(i for other in below for i in _filled(other))
+    # A column of stray remarks needs no name, nor does the first, where R puts the row names.
+    used = {i for i, rows in filled.items() if rows > len(below) // 4}
+    return len(used - named - set(sorted(used)[: len(named) > 1])) <= len(used) // 5
+
+
+def _has_number(row: list[str]) -> bool:
+    return any(map(_NUMBER.fullmatch, row))
+
+
+def _further_lines(below: list[list[str]]) -> int:
+    """How many more lines the header has, such as units: words above each column of numbers."""
+    if len(below) < 7:
         return 0
-    first, *rest = rows
-    above_numbers, elsewhere = [], []
-    for i in _filled(first):
-        cells = [row[i] for row in rest if i < len(row) and row[i]]
-        numbers = len(cells) >= 3 and all(_NUMBER.fullmatch(cell) for cell in cells)
-        (above_numbers if numbers else elsewhere).append(first[i])
-    words = [cell for cell in above_numbers if _UNIT.search(cell) and key(cell) not in _BLANKS]
-    if not words or len(words) < len(above_numbers):
-        return 0
-    # One word among numbers could be a case with a stray cell, unless it is in brackets.
-    return int(len(set(words)) > 1 or all(cell[0] in "([" for cell in words + elsewhere))
+    numeric = set()
+    for i in range(max(map(len, below))):
+        cells = [row[i] for row in below[2:] if i < len(row) and row[i]]
+        if len(cells) >= 3 and all(map(_NUMBER.fullmatch, cells)):
+            numeric.add(i)
+
+    def is_words(row: list[str]) -> bool:
+        cells = [row[i] for i in _filled(row) & numeric]
+        if not cells or not all(_UNIT.search(c) and key(c) not in _BLANKS for c in cells):
+            return False
+        # One word among numbers could be a case with a stray cell, unless it is in brackets.
+        return len(set(cells)) > 1 or all(cell[0] in "([" for cell in row if cell)
+
+    return len(list(takewhile(is_words, below[:2])))
 
 
-def from_grid(
-    skipped: Sequence[Sequence[Any]], header: Sequence[Any], columns: list[Cells], **details: Any
-) -> Table:
-    """Make a table of the columns below a header, without empty rows or repeats of the header."""
+def from_grid(skipped: int, header: list[str], columns: list[Cells], **details: Any) -> Table:
+    """Make a table of the columns below a header, less its repeats and a last row of totals."""
     names = [*header, *[""] * len(columns)][: len(columns)]
-    empty = _rows_where(map(_blank, columns))
+    size = len(columns[0])
+    empty = _rows_where(map(_blank, columns), size)
     # Files that were pasted one below another bring their headers along.
     named = [(cells, name) for cells, name in zip(columns, names, strict=True) if name]
-    repeats = _rows_where(
-        pc.equal(cells, name).fill_null(False) if is_text(cells) else pa.repeat(False, len(cells))
-        for cells, name in named
+    matches = (
+        pc.equal(c, name).fill_null(False) if is_text(c) else pa.repeat(False, size)
+        for c, name in named
     )
-    if not _UNIT.search("".join(names)) or len(named) < 2:
-        repeats = None
-    if masks := [mask for mask in (empty, repeats) if mask is not None]:
-        columns = [cells.filter(pc.invert(reduce(pc.or_, masks))) for cells in columns]
-    table = Table.of(names, columns, **details)
-    lines = sum(bool(_filled(row)) for row in skipped)
-    if lines := lines + (0 if repeats is None else pc.sum(repeats).as_py()):
-        message = f"Skipped {count(lines, 'line')} of titles, units or repeated column names."
+    extra = _rows_where(matches, size) & (len(named) > 1 and bool(_UNIT.search(named[0][1])))
+    (filled,) = np.nonzero(~empty)
+    if len(filled) and _is_totals(columns, int(filled[-1])):
+        extra[filled[-1]] = True
+    kept = ~extra & np.maximum.accumulate((~empty & ~extra)[::-1])[::-1]
+    table = Table.of(
+        names, columns if kept.all() else [cells.filter(kept) for cells in columns], **details
+    )
+    table.spacers = empty[kept] if empty[kept].any() else None
+    if lines := skipped + int(extra.sum()):
+        message = f"Skipped {count(lines, 'line')} of titles, units, totals or repeated names."
         table.findings.append(Finding("skipped-lines", None, message))
     return table
+
+
+def _is_totals(columns: list[Cells], row: int) -> bool:
+    cells = next(cells for cells in columns if cells[row].is_valid)
+    word = str(cells[row].as_py())
+    return bool(_TOTAL.fullmatch(word.strip())) and pc.sum(pc.equal(cells, word)).as_py() == 1
 
 
 def _blank(cells: Cells) -> Cells:
     return pc.utf8_is_space(cells).fill_null(True) if is_text(cells) else cells.is_null()
 
 
-def _rows_where(masks: Iterable[Cells]) -> Cells | None:
-    """The rows that every mask holds, or None as soon as there are none."""
-    rows = None
+def _rows_where(masks: Iterable[Cells], size: int) -> Flags:
+    """The rows that every mask holds, looking no further once there are none."""
+    rows = np.ones(size, bool)
     for mask in masks:
-        rows = mask if rows is None else pc.and_(rows, mask)
-        if not pc.any(rows).as_py():
-            return None
+        rows &= mask.to_numpy(zero_copy_only=False)
+        if not rows.any():
+            break
     return rows

@@ -13,7 +13,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from rarebird.data import limits
 from rarebird.data.cells import Cells, key
 from rarebird.data.options import ReadOptions
-from rarebird.data.readers._grid import find_header, from_grid, lines_of_units
+from rarebird.data.readers._grid import TOP_ROWS, find_header, from_grid
 from rarebird.data.table import Table
 from rarebird.errors import RarebirdError, listing, suggest
 from rarebird.findings import Finding
@@ -31,17 +31,15 @@ def read(path: Path, options: ReadOptions) -> Table:
     except (CalamineError, zipfile.BadZipFile) as error:
         raise RarebirdError(
             f"It is damaged, locked with a password, or not a workbook ({error}). "
-            "Open it and save it again."
+            "Open it and save it again. If it is really text, end its name in .csv."
         ) from error
     if not grids:
         raise RarebirdError("The sheet is empty.")
     # A cover page or a code book often comes first.
     name, rows = max(grids, key=lambda grid: len(grid[1]) * len(grid[1][0]))
-    at = find_header(rows)
-    start = at + 1 + lines_of_units(rows[at + 1 :])
-    columns = [_cells([row[i] for row in rows[start:]]) for i in range(len(rows[at]))]
-    header = [_shown(cell) for cell in rows[at]]
-    table = from_grid(rows[:at] + rows[at + 1 : start], header, columns)
+    header, start, lines_above = find_header([list(map(_shown, row)) for row in rows[:TOP_ROWS]])
+    columns = [_cells([row[i] for row in rows[start:]]) for i in range(len(header))]
+    table = from_grid(lines_above, header, columns)
     if len(grids) > 1:
         others = listing(other for other, _ in grids if other != name)
         message = f"Read the largest sheet, {name!r}. --sheet chooses another: {others}."

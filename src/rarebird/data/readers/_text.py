@@ -8,7 +8,7 @@ from charset_normalizer import from_bytes
 from rarebird.data import limits
 from rarebird.errors import RarebirdError
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
 
 
 def read_text(path: Path, encoding: str | None) -> str:
@@ -27,9 +27,10 @@ def read_text(path: Path, encoding: str | None) -> str:
 
 def _decode(content: bytes) -> str | None:
     # Tables are full of punctuation, so no amount of it may rule an encoding out.
-    best = from_bytes(
+    matches = from_bytes(
         content, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
-    ).best()
+    )
+    best = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     return None if best is None else str(best)
 
 
