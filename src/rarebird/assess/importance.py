@@ -83,6 +83,12 @@ def _shuffled(scorer: Form, frame: pd.DataFrame, donors: pd.DataFrame, names: li
 
 
 def mix_rows(frame: pd.DataFrame, source: Ints) -> pd.DataFrame:
-    """A frame whose cell (i, j) comes from row `source[i, j]` of `frame`."""
-    columns = {name: frame[name].array.take(source[:, j]) for j, name in enumerate(frame.columns)}
-    return pd.DataFrame(columns, copy=False)
+    """A frame whose row `i` has column `j` of `frame` from row `source[i, j]`."""
+    numeric = (frame.dtypes == np.float64).to_numpy()
+    numbers = np.take_along_axis(frame.loc[:, numeric].to_numpy(float).T, source.T[numeric], axis=1)
+    mixed = pd.DataFrame(numbers.T, columns=frame.columns[numeric], copy=False)
+    others = {
+        frame.columns[j]: frame.iloc[:, j].array.take(source[:, j])
+        for j in np.flatnonzero(~numeric)
+    }
+    return pd.concat([mixed, pd.DataFrame(others, index=mixed.index)], axis=1)

@@ -59,13 +59,17 @@ class ColumnEncoder(TransformerMixin, Method):
             return self.form_.apply(X)
         classes = None if y is None else np.unique(np.asarray(y), return_inverse=True)[1].ravel()
         rng = generator(self.random_state)
-        codes, blocks = {}, []
+        codes: dict[str, Form] = {}
+        blocks = []
         for name, values in X.items():
-            if encoded := self._encode(values, classes, rng):
+            if values.dtype.kind in "fiu":
+                if code := _number_code(values.to_numpy(float, na_value=np.nan)):
+                    codes[name] = code
+            elif encoded := self._encode(values, classes, rng):
                 codes[name] = encoded[0]
                 blocks.append(encoded[1].astype(np.float32))
         self.form_ = ColumnEncoding(tuple(codes), tuple(codes.values()))
-        return ColumnEncoding.join(blocks, len(X))
+        return self.form_.join(X, blocks)
 
     def transform(self, X: Rows) -> Matrix:
         check_is_fitted(self)
@@ -89,17 +93,11 @@ class ColumnEncoder(TransformerMixin, Method):
     def _encode(
         self, values: "pd.Series", y: Ints | None, rng: np.random.Generator
     ) -> tuple[Form, Matrix] | None:
-        """One column's code and its training rows, or None if it holds nothing."""
-        code: Form | None
+        """The code of a column other than numbers and its training rows, if it is of use."""
         if values.dtype.kind == "M":
             code = _date_code(DateCode.seconds(values))
-        elif values.dtype.kind in "fiu":
-            code = _number_code(np.asarray(values, dtype=float))
-        elif is_prose(values):
-            return None
-        else:
-            return self._encode_category(values, y, rng)
-        return None if code is None else (code, code.apply(values))
+            return None if code is None else (code, code.apply(values))
+        return None if is_prose(values) else self._encode_category(values, y, rng)
 
     def _encode_category(
         self, values: "pd.Series", y: Ints | None, rng: np.random.Generator

@@ -1,5 +1,6 @@
 """Forms that turn a table's columns into a matrix of numbers."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -26,13 +27,19 @@ class NumberCode(Form, stored_as="number-code"):
     flag_blanks: bool
 
     def apply(self, X: Rows) -> Floats:
-        values = np.asarray(X, dtype=np.float64)
-        blank = ~np.isfinite(values)
-        reach = 1e6 * self.scale
-        z = np.clip(values - self.mean, -reach, reach) / self.scale
-        mixed = (z + np.interp(values, self.knots, self.scores)) / 2
-        coded = np.where(blank, 0.0, mixed / np.sqrt(1 + mixed * mixed / 16))
-        return np.column_stack([coded, blank]) if self.flag_blanks else coded[:, None]
+        return _code_numbers([self], np.asarray(X, dtype=np.float64)[None])
+
+
+def _code_numbers(codes: Sequence[NumberCode], columns: Floats) -> Floats:
+    """Many number columns at once, given one to a row: all their values, then their flags."""
+    mean, scale = np.array([(code.mean, code.scale) for code in codes]).T[:, :, None]
+    blank = ~np.isfinite(columns)
+    mixed = np.clip(columns - mean, -1e6 * scale, 1e6 * scale) / scale
+    for code, values, row in zip(codes, columns, mixed, strict=True):
+        row += np.interp(values, code.knots, code.scores)
+    mixed /= np.sqrt(4 + mixed * mixed / 16)
+    mixed[blank] = 0
+    return np.vstack([mixed, blank[[code.flag_blanks for code in codes]]], dtype=np.float32).T
 
 
 class DateCode(Form, stored_as="date-code"):
@@ -77,7 +84,7 @@ class CategoryCode(Form, stored_as="category-code"):
 
 
 class ColumnEncoding(Form, stored_as="column-encoding"):
-    """Each named column through its own code, side by side."""
+    """Each named column through its own code: the numbers, their flags, then the rest in order."""
 
     names: tuple[str, ...]
     codes: tuple[Form, ...]
@@ -87,15 +94,23 @@ class ColumnEncoding(Form, stored_as="column-encoding"):
 
     def apply(self, X: Rows) -> Matrix:
         pairs = zip(self.names, self.codes, strict=True)
-        return self.join([code.apply(X[name]) for name, code in pairs], len(X))
+        return self.join(
+            X, [code.apply(X[n]) for n, code in pairs if not isinstance(code, NumberCode)]
+        )
 
-    @staticmethod
-    def join(blocks: list[Matrix], rows: int) -> Matrix:
+    def join(self, X: Rows, others: list[Matrix]) -> Matrix:
+        """Code the numbers of `X`, and put the other columns' blocks beside them."""
+        pairs = zip(self.names, self.codes, strict=True)
+        numbers = {name: code for name, code in pairs if isinstance(code, NumberCode)}
+        blocks, rows = others, len(X)
+        if numbers:
+            columns = X[list(numbers)].to_numpy(np.float64, na_value=np.nan).T
+            blocks = [_code_numbers(list(numbers.values()), np.ascontiguousarray(columns)), *others]
         if any(sparse.issparse(block) for block in blocks):
             blocks = [sparse.csr_matrix(block) for block in blocks]
             return sparse.hstack(blocks, format="csr", dtype=np.float32)
         # Learners need a column even when every real one is constant in their rows.
-        return np.hstack(blocks or [np.zeros((rows, 1))], dtype=np.float32)
+        return np.ascontiguousarray(np.hstack(blocks or [np.zeros((rows, 1))], dtype=np.float32))
 
 
 class Scale(Form, stored_as="scale"):

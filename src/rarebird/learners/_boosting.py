@@ -9,6 +9,7 @@ from rarebird.learners._base import Learner
 from rarebird.method import FLAG, FRACTION, new_seed, whole
 
 _MOST_TREES = 1_500  # over all classes, when `rounds` is left to the data
+_WIDE = 200  # columns beyond which a short table gets coarser bins
 _TRAVEL = 8.0  # learning rate × rounds on a small table
 
 
@@ -68,7 +69,7 @@ class BoostedTrees(Learner):
             "bagging_fraction": 0.8 if len(y) >= 20 else 1.0,
             "bagging_freq": 1 if len(y) < 50_000 else 5,
             "extra_trees": self.random_cuts,
-            "max_bin": 127 if len(y) < 5_000 else 255,
+            "max_bin": 255 if len(y) >= 5_000 else 127 if X.shape[1] <= _WIDE else 31,
             "min_data_in_bin": 1,
             "use_missing": False,
             "seed": new_seed(rng),

@@ -187,7 +187,8 @@ def _set_aside(
     if len(taught := np.unique(data.y[kept])) < 2:
         raise RarebirdError(
             "The rows left for training are all "
-            f"{listing(data.target.classes[k] for k in taught)}. Hold out fewer rows, with a smaller --holdout."
+            f"{listing(data.target.classes[k] for k in taught)}. "
+            "Hold out fewer rows, with a smaller --holdout."
         )
     return data.take(np.flatnonzero(kept)), data.take(np.flatnonzero(held)), validation
 
