@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 
 import rarebird
 from rarebird import RarebirdError
+from rarebird.data.options import ReadOptions
+from rarebird.data.readers import _delimited, _text, read_table
 
 
 def write_xls(frame, path):
@@ -294,3 +296,27 @@ def test_value_labels_in_flags(clinic, tmp_path, quick):
     np.testing.assert_array_equal(rarebird.read(path).age, clinic.age)
     assert quick(path, missing="Unknown", positive=0).model.classes_.tolist() == ["No", "Yes"]
     assert quick(path, target="outcome=1").report.classes[1]["rows"] == coded.outcome.eq(1).sum()
+
+
+@pytest.mark.parametrize("sep", [",", ";"])
+@pytest.mark.parametrize("stray", ["7", "<5"])
+def test_the_short_cuts_for_large_files_change_nothing(
+    clinic_of, write, quick, monkeypatch, sep, stray
+):
+    frame = clinic_of(3000).astype({"income": str})
+    frame = frame.assign(outcome=np.where(frame.outcome == "ill", "1.50", "2"), zip="0123", ref=0.5)
+    frame.loc[1777, "income"], frame.loc[::2, "zip"] = stray, "4567"
+    path = write(frame.to_csv(index=False, sep=sep, float_format="%.2f"))
+    model = quick(path, id="ref").model
+
+    def results():
+        return rarebird.read(path, target="outcome"), rarebird.evaluate(model, path).predictions
+
+    slow = results()
+    for module in (_text, _delimited):
+        monkeypatch.setattr(module, "LARGE", 1000)
+    monkeypatch.setattr(_delimited, "_PROBES", 5)
+    typed = read_table(path, ReadOptions()).columns["marker"].type
+    assert (typed == "double") == (stray == "7")
+    for quickly, slowly in zip(results(), slow, strict=True):
+        pd.testing.assert_frame_equal(quickly, slowly)

@@ -156,7 +156,9 @@ def _measure(
     if learning and column.kind == "number":
         signs = readings.text is not None and pc.any(pc.match_substring(readings.text, "%")).as_py()
         # In a column of fractions, a later "12%" means 0.12.
-        fractions = not signs and np.fmax.reduce(np.abs(distinct_values), initial=0) <= 1
+        fractions = not signs and not any(
+            (np.abs(part) > 1).any() for part in (distinct_values[:100], distinct_values)
+        )
         column = replace(column, percent=0.01 if fractions else 1.0)
     return column, as_datetimes(values) if column.kind == "date" else values
 

@@ -1,5 +1,7 @@
 """Numbers as people type them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,6 +16,7 @@ _CURRENCY = (
 )
 
 _COULD_BE_THOUSANDS = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
+_HUGE = 1e150  # Beyond this, squares overflow; such values are error codes.
 _FLAGS = {"checked": "1", "unchecked": "0"}  # REDCap's words for a checkbox
 
 
@@ -40,8 +43,10 @@ def read_numbers(cells: Cells, *, comma: bool = False, percent: float = 1.0) -> 
 
 def _finite(numbers: Cells) -> Floats:
     values = numbers.to_numpy(zero_copy_only=False)
-    # Beyond this, squares overflow; such values are error codes, not measurements.
-    return np.where(np.abs(values) < 1e150, values, np.nan)
+
+    if len(values) and -_HUGE < np.fmin.reduce(values) <= np.fmax.reduce(values) < _HUGE:
+        return values
+    return np.where(np.abs(values) < _HUGE, values, np.nan)
 
 
 def _plain(cells: Cells) -> Readings | None:
@@ -59,6 +64,15 @@ def _plain(cells: Cells) -> Readings | None:
     if not proven and pc.any(pc.match_substring(cells, ".")).as_py():
         return None
     return Readings("number", (values, values), proven=proven)
+
+
+def plainly_numbers(sample: Sequence[str], *, whole: bool) -> bool:
+    """Whether cells are numbers that are no codes and show their decimal point, or are `whole`."""
+    cells = pa.array([cell for cell in sample if cell], pa.large_string())
+    plain = _plain(cells) if len(cells) else None
+    if plain is None or _count(cells, r"^0\d|^\d{12,}$"):
+        return False
+    return whole or plain.proven > 0
 
 
 def _count(text: Cells, pattern: str) -> int:

@@ -1,8 +1,11 @@
 """The flags that say how to read a table and what its columns are for."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
+
+from rarebird.data.cells import key
 
 #: One name, several joined by commas, or a list of them.
 Names = str | Iterable[Any] | None
@@ -15,6 +18,12 @@ class ReadOptions:
     missing: Names | float = None
     decimal: str | None = None
     dates: str | None = None
+
+    def as_typed(self) -> Callable[[str], bool]:
+        """Tests whether a column's spelling may matter, as a label's or an id's does."""
+        flags = (getattr(self, flag, None) for flag in ("target", "kind", "groups", "id"))
+        mentioned = key(" ".join(name for value in flags for name in as_list(value)))
+        return lambda name: bool(re.search(rf"(?<!\w){re.escape(key(name))}(?!\w)", mentioned))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -1,13 +1,15 @@
 """What a model expects of new data."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
+from typing import Any
 
 import pandas as pd
 
 from rarebird.arrays import Rows
 from rarebird.data.columns import Column, apply_columns, missing_codes
 from rarebird.data.dates import as_datetimes
-from rarebird.data.options import ReadOptions
+from rarebird.data.options import DataOptions, Names, ReadOptions, as_list
+from rarebird.data.readers import read_table
 from rarebird.data.table import Table
 from rarebird.errors import RarebirdError, count, listing, suggest
 from rarebird.findings import Finding
@@ -28,6 +30,15 @@ class Schema(Record, stored_as="schema"):
     def options(self, options: ReadOptions) -> ReadOptions:
         """The reading flags, with the missing codes of training added."""
         return replace(options, missing=[*self.missing, *missing_codes(options)])
+
+    def read(
+        self, source: Any, options: ReadOptions, *named: Names, every_row: bool = False
+    ) -> Table:
+        """Read new data, leaving its categories, ids, groups and the `named` columns as typed."""
+        typed = [*(column.name for column in self.columns if column.kind != "number"), *self.ids]
+        typed += [name for names in (self.groups, *named) for name in as_list(names)]
+        flags = {flag.name: getattr(options, flag.name) for flag in fields(ReadOptions)}
+        return read_table(source, DataOptions(**flags, id=typed), every_row=every_row)
 
     def features(self, table: Table, options: ReadOptions) -> tuple[Rows, list[Finding]]:
         """Read a new table as the training table was read."""

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -39,7 +40,7 @@ class Table:
     value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
     #: The decimal mark that the file's layout implies, where no value shows it.
     implied_decimal: str | None = None
-    file_hash: str | None = None
+    path: Path | None = None
     #: A file's rows with nothing in any cell, other than those at its end.
     spacers: Flags | None = None
 
@@ -104,10 +105,12 @@ class Table:
                 parts = parts[size:]
         return list(dict.fromkeys(found))
 
+    @cached_property
     def digest(self) -> str:
         """SHA-256 of the file, or of the values where there was no file."""
-        if self.file_hash:
-            return self.file_hash
+        if self.path:
+            with self.path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
         digest = hashlib.sha256()
         if self.matrix is not None:
             for part in (self.matrix.indptr, self.matrix.indices, self.matrix.data):

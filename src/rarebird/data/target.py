@@ -114,7 +114,7 @@ def labels_in(
     text = _text(column, table.columns[name], options)
     if kinds.get(name) != "category" and not pa.types.is_dictionary(table.columns[name].type):
         _refuse_measurement(name, text)
-    label_type = "str" if table.file_hash or column.value_labels else _type_of(table.columns[name])
+    label_type = "str" if table.path or column.value_labels else _type_of(table.columns[name])
     return _learn(Target(column, label_type=label_type), text)
 
 
@@ -247,6 +247,8 @@ def _unlabelled(name: str, y: Ints) -> list[Finding]:
 
 
 def _refuse_measurement(name: str, text: Cells) -> None:
+    if len(text.unique()) <= 10:
+        return
     readings = read_numbers(text)
     values = readings.by_row(readings.choose(int(readings.votes.argmax())))
     values = values[~np.isnan(values)]

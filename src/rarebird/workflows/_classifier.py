@@ -9,7 +9,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from rarebird.arrays import Array, Floats
-from rarebird.data.readers import read_table
 from rarebird.errors import RarebirdError, RarebirdWarning
 from rarebird.files import StrPath, check_free
 from rarebird.findings import Finding
@@ -72,7 +71,8 @@ class Classifier(ClassifierMixin, BaseEstimator, FitOptions):
 
     def predict_proba(self, X: Any) -> Floats:
         check_is_fitted(self)
-        features, findings = self.model_.schema.features(read_table(X, self, every_row=True), self)
+        schema = self.model_.schema
+        features, findings = schema.features(schema.read(X, self, every_row=True), self)
         warn(findings)
         return self.model_.probabilities(features, self.jobs)
 

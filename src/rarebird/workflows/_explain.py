@@ -9,7 +9,6 @@ from rarebird.arrays import Floats, Ints
 from rarebird.assess.reasons import shapley_effects
 from rarebird.data.cells import as_text
 from rarebird.data.options import Names, ReadOptions, as_list
-from rarebird.data.readers import read_table
 from rarebird.data.write import write_csv
 from rarebird.errors import RarebirdError, count
 from rarebird.files import RunFolder, StrPath
@@ -46,7 +45,7 @@ def explain(
         raise RarebirdError(
             "This model takes a sparse matrix, whose columns have no names to give."
         )
-    table = read_table(data, options, every_row=True)
+    table = fitted.schema.read(data, options, id, every_row=True)
     features, findings = fitted.schema.features(table, options)
     ids = {
         name: as_text(table.columns[name]).fill_null("") for name in id_columns(fitted, table, id)

@@ -104,6 +104,7 @@ def fit_model(
     check_options(options)
     progress("Reading and checking", 0, 1)
     table = read_table(source, options)
+    digest = table.digest  # now, while the file is still what was read
     labelled = prepare(table, options, y, groups)
     data, held, validation = _set_aside(labelled, options)
     check_leaks(data)
@@ -117,15 +118,11 @@ def fit_model(
     recipes = shortlist(data, options.effort, options.encode, options.sampler, options.learner)
     schema = _schema(table, data, options, labels_apart=y is not None)
     # Read before training, so that a fault in it costs no wait.
-    new = (
-        None
-        if options.test is None
-        else NewRows.read(read_table(options.test, options), schema, target, options)
-    )
+    new = None if options.test is None else NewRows.read(options.test, schema, target, options)
     progress("Reading and checking", 1, 1)
 
     training = train(data, recipes, aim, options.folds, options.seed, options.jobs, progress)
-    history = write_history(data, recipes, aim, training, options.seed, table.digest())
+    history = write_history(data, recipes, aim, training, options.seed, digest)
     prints = np.unique(fingerprints(data.features, data.columns))
     known = group_prints(table.columns[schema.groups])[data.rows] if schema.groups else prints[:0]
     model = Model(
@@ -149,7 +146,7 @@ def fit_model(
         test, judged = (new, p), new.labelled
         more = [replace(f, message=f"In {new.table.name}: {f.message}") for f in more]
 
-        validation = {"kind": "test", "source": new.table.name, "hash": new.table.digest()}
+        validation = {"kind": "test", "source": new.table.name, "hash": new.table.digest}
     elif held is not None:
         scored, more = score(
             model, held, model.probabilities(held.features, options.jobs, progress)

@@ -1,6 +1,7 @@
 """Scoring a model on labelled rows from another table."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,12 +34,14 @@ class NewRows:
     @classmethod
     def read(
         cls,
-        table: Table,
+        source: Any,
         schema: Schema,
         target: Target,
         options: ReadOptions,
         groups: str | None = None,
+        ids: Names = None,
     ) -> "NewRows":
+        table = schema.read(source, options, target.column.name, groups, ids)
         labels = known_labels(target, table, schema.options(options))
         features, findings = schema.features(table, options)
         columns = {column.name: column for column in schema.columns}

@@ -12,7 +12,6 @@ import pandas as pd
 from rarebird.arrays import Floats
 from rarebird.assess.importance import column_importance
 from rarebird.data.options import Names, ReadOptions
-from rarebird.data.readers import read_table
 from rarebird.data.write import check_csv_name, write_csv
 from rarebird.files import RunFolder, StrPath, atomic, check_free
 from rarebird.method import SHARE
@@ -108,7 +107,7 @@ def predict(
         check_free([Path(output)], force=force, inputs=[data, model])
     fitted, options = as_model(model), ReadOptions(**reading)
     progress("Reading", 0, 1)
-    table = read_table(data, options, every_row=True)
+    table = fitted.schema.read(data, options, id, every_row=True)
     features, findings = fitted.schema.features(table, options)
     ids = id_columns(fitted, table, id)
     progress("Reading", 1, 1)
@@ -145,14 +144,14 @@ def evaluate(
     )
     fitted, options = as_model(model), ReadOptions(**reading)
     progress("Reading", 0, 1)
-    new = NewRows.read(read_table(data, options), fitted.schema, fitted.target, options, groups)
+    new = NewRows.read(data, fitted.schema, fitted.target, options, groups, id)
     progress("Reading", 1, 1)
     p, scored, findings = score_new(fitted, new, jobs, progress)
     table, rows = new.table, new.labelled
     validation = {
         "kind": "test",
         "source": table.name,
-        "hash": table.digest(),
+        "hash": table.digest,
         "groups": rows.groups_column,
     }
     verdict = Verdict(table.name, scored, validation, findings)

@@ -13,7 +13,7 @@ from rarebird.findings import Code
 
 _STRONG = 0.97
 _EVIDENCE = 10  # rows on each side of a pattern before it is believed
-_SAMPLE = 20_000
+_SAMPLE = 10_000
 _WHEN = "If it is known when a prediction is needed, bring it back with --keep."
 
 
@@ -29,7 +29,7 @@ def check_leaks(data: Dataset) -> None:
     strong = []
     for name, column in data.columns.items():
         values = data.features[name]
-        filled = (values != "" if column.kind == "text" else values.notna()).to_numpy()
+        filled = (values != "" if column.kind == "text" else values.notna()).to_numpy(bool)
         if found := _blanks_tell(filled, data):
             reasons[name] = "leak-blanks", f"{found}, which gives the label away. {_WHEN}"
         elif _nearly_empty(filled, data):
@@ -38,9 +38,7 @@ def check_leaks(data: Dataset) -> None:
             values, y = values.iloc[sample], data.y[sample]
             if _is_code_for_label(values, y):
                 reasons[name] = "leak-code", f"each of its values yields one label. {_WHEN}"
-            elif len(y) >= 3 * _EVIDENCE and (
-                column_strength(values, y) >= _STRONG or _one_value_tells(values, y)
-            ):
+            elif len(y) >= 3 * _EVIDENCE and _is_strong(values, y):
                 strong.append(name)
     sources = [data.target.column.name, *reasons]
     for name in data.columns.keys() - reasons.keys():
@@ -96,7 +94,7 @@ def _nearly_empty(filled: Flags, data: Dataset) -> bool:
 
 
 def _crosstab(codes: Ints, y: Ints) -> Floats:
-    classes = np.unique(y, return_inverse=True)[1]
+    classes = (np.cumsum(np.bincount(y) > 0) - 1)[y]
     width = classes.max() + 1
     cells = np.bincount(codes * width + classes, minlength=(codes.max() + 1) * width)
     return cells.reshape(-1, width).astype(float)
@@ -136,8 +134,10 @@ def _is_code_for_label(values: "pd.Series", y: Ints) -> bool:
     return few_values or changes > 3 * classes
 
 
-def _one_value_tells(values: "pd.Series", y: Ints) -> bool:
-    """Whether some value belongs to one of the smaller classes alone, and covers most of it."""
+def _is_strong(values: "pd.Series", y: Ints) -> bool:
+    """Whether it nearly gives the label, or one value alone marks most of a smaller class."""
+    if column_strength(values, y) >= _STRONG:
+        return True
     table = _crosstab(pd.factorize(values, use_na_sentinel=False)[0], y)
     rows = table.sum(axis=0)
     tells = (table >= 0.98 * table.sum(axis=1, keepdims=True)) & (

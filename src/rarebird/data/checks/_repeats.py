@@ -3,13 +3,14 @@
 import hashlib
 import re
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import pdtrc
 
-from rarebird.arrays import Ints, Rows
+from rarebird.arrays import Ints, Rows, take_rows
 from rarebird.data.cells import Cells, as_text, distinct, key, number_key
 from rarebird.data.columns import Column, as_numbers
 from rarebird.data.dataset import Dataset
@@ -89,13 +90,22 @@ def check_repeats(data: Dataset) -> list[Ints]:
         common = np.flatnonzero(np.bincount(codes + 1)[1:] > max(50, len(codes) / 20))
         groupings.append(np.where(np.isin(codes, common), -1, codes))
         _report(data, name, groupings[-1], f"the text of another in {name!r}")
-    copies = _repeated(fingerprints(data.features, data.columns))
+    copies = _copies(data)
     if (copies >= 0).any():
         groupings.append(_beyond_chance(data, copies))
         data.copies = join_groups(groupings[-1:])
         if not texts:
             _report(data, None, groupings[-1], "another in every column used")
     return groupings
+
+
+def _copies(data: Dataset) -> Ints:
+    # A few columns tell most rows apart, so only the remaining ones are hashed in full.
+    few = dict(islice(data.columns.items(), 4))
+    copies = _repeated(fingerprints(data.features, few))
+    rows = np.flatnonzero(copies >= 0)
+    copies[rows] = _repeated(fingerprints(take_rows(data.features, rows), data.columns))
+    return copies
 
 
 def _beyond_chance(data: Dataset, copies: Ints) -> Ints:

@@ -1,9 +1,7 @@
 """One way in for every table, whether a file or an object in memory."""
 
-import hashlib
 import os
 import zlib
-from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -67,10 +65,8 @@ def _read_file(path: Path, options: ReadOptions) -> Table:
         raise RarebirdError("The file is empty.")
     limits.check_bytes(path.stat().st_size)
     module, _, function = READERS[_ending(path)].partition(":")
-    with ThreadPoolExecutor(1) as background:
-        digest = background.submit(_sha256, path)
-        table: Table = getattr(import_module(f"{__name__}.{module}"), function)(path, options)
-        table.file_hash = digest.result()
+    table: Table = getattr(import_module(f"{__name__}.{module}"), function)(path, options)
+    table.path = path
     if not table.n_rows or not table.columns:
         raise RarebirdError("It has no rows of data below its header.")
     return table
@@ -78,8 +74,3 @@ def _read_file(path: Path, options: ReadOptions) -> Table:
 
 def _ending(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,67 +1,102 @@
 """CSV and its relatives."""
 
 import csv
-import io
+import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from clevercsv import Detector
 from pyarrow import csv as arrow_csv
 
+from rarebird.arrays import Array
 from rarebird.data import limits
-from rarebird.data.cells import Cells
+from rarebird.data.cells import Cells, is_text
+from rarebird.data.numbers import plainly_numbers
 from rarebird.data.options import ReadOptions
 from rarebird.data.readers._grid import TOP_ROWS, find_header, from_grid
-from rarebird.data.readers._text import read_text
+from rarebird.data.readers._text import LARGE, read_utf8
 from rarebird.data.table import Table
 from rarebird.errors import RarebirdError, count
 from rarebird.findings import Finding
 
 _SAMPLE = 8_000  # characters shown to the sniffer
-_TOP = 8 * limits.CELL_LENGTH  # characters searched for the header
+_TOP = 8 * limits.CELL_LENGTH  # bytes searched for the header
+_PROBES = 200  # places in a large file that show which columns are plain numbers
 
 
 def read(path: Path, options: ReadOptions) -> Table:
-    text = read_text(path, options.encoding)
-    delimiter = _delimiter(text)
-    lines = io.StringIO(text[:_TOP], newline="")
+    content = read_utf8(path, options.encoding)
+    beginning = str(content[:_TOP].data, "utf-8", "ignore")
+    delimiter = _delimiter(beginning)
+    lines = _Lines(beginning)
     top, ends = [], []
     for row in islice(_rows(lines, delimiter, strict=False), TOP_ROWS):
         limits.check_shape(0, len(row))
         top.append(row)
-        ends.append(lines.tell())
+        ends.append(lines.at)
     header, start, lines_above = find_header(top)
-    skipped, cases = text[: ends[start - 1]], top[start:]
     # R's write.table gives its column of row numbers no cell in the header.
-    if cases and all(
+    numbered = [
         len(r) == len(header) + 1 and r[0] == str(i) and r[-1]
-        for i, r in enumerate(cases[:3], start=1)
-    ):
-        header = ["", *header]
-    content = text.encode()
-    del text
-    body = pa.py_buffer(content).slice(len(skipped.encode()))
+        for i, r in enumerate(top[start : start + 3], start=1)
+    ]
+    header = ["", *header] if numbered and all(numbered) else header
+
+    body = content[len(beginning[: ends[start - 1]].encode()) :]
+    quotes = sum(
+        np.count_nonzero(part == ord('"')) for part in np.array_split(body, 1 + (len(body) >> 19))
+    )
+    columns = None
     # An odd quotation mark may be an inch sign, or may swallow every later row. Arrow cannot tell.
-    quoted = b'"' in content
-    regular = not quoted or content.count(b'"') % 2 == 0
-    columns = _even_rows(body, len(header), delimiter) if regular else None
+    if quotes % 2 == 0:
+        numbers = _plain_numbers(body, header, delimiter, options) if len(body) > LARGE else set()
+        columns = _even_rows(body, len(header), delimiter, numbers, quoted=bool(quotes))
+        if numbers and columns is None:  # A stray cell lay between the probes.
+            columns = _even_rows(body, len(header), delimiter, set(), quoted=bool(quotes))
     findings: list[Finding] = []
     if columns is None:
-        columns = _uneven_rows(content.decode(), start, header, delimiter, findings)
-    if quoted:
+        columns = _uneven_rows(str(content.data, "utf-8"), start, header, delimiter, findings)
+    if quotes:
         _check_swallowed(columns, delimiter)
     # Where commas part the cells, "1.234" is not a European thousand.
     implied = "point" if delimiter == "," else None
-    return from_grid(
-        lines_above,
-        header,
-        columns,
-        findings=findings,
-        implied_decimal=implied,
-    )
+    return from_grid(lines_above, header, columns, findings=findings, implied_decimal=implied)
+
+
+class _Lines:
+    """A text's lines, one at a time and without copying the rest."""
+
+    def __init__(self, text: str) -> None:
+        self.text, self.at = text, 0
+
+    def __iter__(self) -> Iterator[str]:
+        for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", self.text):
+            self.at = line.end()
+            yield line[0]
+
+
+def _plain_numbers(
+    body: Array, header: list[str], delimiter: str, options: ReadOptions
+) -> set[int]:
+    """The columns that Arrow may turn straight into numbers, which is twice as fast as via text."""
+    if options.decimal == "comma":
+        return set()
+    reach = max(1024, 64 * len(header))
+    rows = []
+    for at in np.linspace(0, len(body) - reach, min(_PROBES, len(body) // reach)).astype(int):
+        whole = str(body[at : at + reach].data, "utf-8", "ignore").splitlines()[1:-1]
+        rows += [row for row in csv.reader(whole, delimiter=delimiter) if len(row) == len(header)]
+    as_typed = options.as_typed()
+    # Elsewhere than in a comma-separated file, whole numbers may be followed by a "1.234".
+    return {
+        i
+        for i, cells in enumerate(zip(*rows, strict=True))
+        if not as_typed(header[i]) and plainly_numbers(cells, whole=delimiter == ",")
+    }
 
 
 def _delimiter(text: str) -> str:
@@ -72,7 +107,7 @@ def _delimiter(text: str) -> str:
     return (dialect and dialect.delimiter) or ","
 
 
-def _rows(lines: io.StringIO, delimiter: str, *, strict: bool) -> Iterator[list[str]]:
+def _rows(lines: _Lines, delimiter: str, *, strict: bool) -> Iterator[list[str]]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     previous = csv.field_size_limit(limits.CELL_LENGTH)
     start = 1
@@ -96,7 +131,11 @@ def _check_swallowed(columns: list[Cells], delimiter: str) -> None:
     gaps = len(columns) - 1
     for position, cells in enumerate(columns):
         # Lengths are free to look at, and rule out most columns.
-        if not gaps or (pc.max(pc.binary_length(cells)).as_py() or 0) <= 2 * gaps:
+        if (
+            not gaps
+            or not is_text(cells)
+            or (pc.max(pc.binary_length(cells)).as_py() or 0) <= 2 * gaps
+        ):
             continue
         for row in pc.indices_nonzero(pc.match_substring(cells, "\n").fill_null(False)).to_pylist():
             first, *inner, last = (line.count(delimiter) for line in cells[row].as_py().split("\n"))
@@ -109,21 +148,25 @@ def _check_swallowed(columns: list[Cells], delimiter: str) -> None:
                 )
 
 
-def _even_rows(body: pa.Buffer, width: int, delimiter: str) -> list[Cells] | None:
-    """The columns, at Arrow's speed, or None if some row is not as wide as the header."""
+def _even_rows(
+    body: Array, width: int, delimiter: str, numbers: set[int], *, quoted: bool
+) -> list[Cells] | None:
+    """The columns, at Arrow's speed, or None if some row does not fit them."""
     names = [str(i) for i in range(width)]
     try:
         table = arrow_csv.read_csv(
-            body,
+            pa.py_buffer(body),
             # Each block makes an array for each column, so a wide file needs few, large blocks.
             arrow_csv.ReadOptions(
                 column_names=names, block_size=min(max(_TOP, width << 16), 1 << 30)
             ),
             arrow_csv.ParseOptions(
-                delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=width > 1
+                delimiter=delimiter, newlines_in_values=quoted, ignore_empty_lines=width > 1
             ),
             arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.large_string()),
+                column_types={
+                    n: pa.float64() if int(n) in numbers else pa.large_string() for n in names
+                },
                 null_values=[""],
                 strings_can_be_null=True,
                 check_utf8=False,
@@ -140,10 +183,10 @@ def _uneven_rows(
 ) -> list[Cells]:
     """Pad the rows that stop early; refuse one with more cells than the header has names."""
     width, rows, short = len(header), [], []
-    lines = io.StringIO(text, newline="")
+    lines = _Lines(text)
     for row in islice(_rows(lines, delimiter, strict=True), skip, None):
         if any(map(str.strip, row[width:])):
-            line = len(text[: lines.tell()].splitlines())
+            line = len(text[: lines.at].splitlines())
             raise RarebirdError(
                 f"Line {line:,} has {len(row)} cells, but the header has {width}. Put quotation "
                 f"marks around a cell that holds {delimiter!r}, or name the extra column."

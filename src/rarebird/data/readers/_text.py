@@ -3,16 +3,30 @@
 import gzip
 from pathlib import Path
 
+import numpy as np
 from charset_normalizer import from_bytes
 
+from rarebird.arrays import Array
 from rarebird.data import limits
 from rarebird.errors import RarebirdError
 
+#: Bytes beyond which a file is worth the short cuts.
+LARGE = 8 * 1024**2
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
 
 
 def read_text(path: Path, encoding: str | None) -> str:
-    content = _unpack(path) if path.suffix.lower() == ".gz" else path.read_bytes()
+    return str(read_utf8(path, encoding).data, "utf-8")
+
+
+def read_utf8(path: Path, encoding: str | None) -> Array:
+    """The text as an array of UTF-8 bytes, which for a large ASCII file is the file itself."""
+    packed = path.suffix.lower() == ".gz"
+    if not packed and not encoding and path.stat().st_size > LARGE:
+        mapped = np.asarray(np.memmap(path, mode="r"))
+        if mapped.view(np.int8).min() > 0:  # A byte above 127 is negative here.
+            return mapped
+    content = _unpack(path) if packed else path.read_bytes()
     try:
         text = content.decode(encoding) if encoding else _decode(content)
     except (LookupError, UnicodeError) as error:
@@ -22,7 +36,8 @@ def read_text(path: Path, encoding: str | None) -> str:
             "It is not text in UTF-8, UTF-16 or Windows-1252. If it is text, name its encoding "
             "with --encoding; if it is a workbook or an archive, give it its proper ending."
         )
-    return text.removeprefix("\ufeff")
+    del content
+    return np.frombuffer(text.removeprefix("\ufeff").encode(errors="replace"), np.uint8)
 
 
 def _decode(content: bytes) -> str | None:
