@@ -298,15 +298,17 @@ def test_value_labels_in_flags(clinic, tmp_path, quick):
     assert quick(path, target="outcome=1").report.classes[1]["rows"] == coded.outcome.eq(1).sum()
 
 
-@pytest.mark.parametrize("sep", [",", ";"])
+@pytest.mark.parametrize(("sep", "blank"), [(",", ""), (";", ""), (",", "NA")])
 @pytest.mark.parametrize("stray", ["7", "<5"])
 def test_the_short_cuts_for_large_files_change_nothing(
-    clinic_of, write, quick, monkeypatch, sep, stray
+    clinic_of, write, quick, monkeypatch, sep, blank, stray
 ):
     frame = clinic_of(3000).astype({"income": str})
-    frame = frame.assign(outcome=np.where(frame.outcome == "ill", "1.50", "2"), zip="0123", ref=0.5)
+    frame = frame.assign(
+        outcome=np.where(frame.outcome == "ill", "1.50", "NA"), zip="0123", ref=0.5
+    )
     frame.loc[1777, "income"], frame.loc[::2, "zip"] = stray, "4567"
-    path = write(frame.to_csv(index=False, sep=sep, float_format="%.2f"))
+    path = write(frame.to_csv(index=False, sep=sep, na_rep=blank, float_format="%.2f"))
     model = quick(path, id="ref").model
 
     def results():

@@ -81,8 +81,10 @@ def _count(text: Cells, pattern: str) -> int:
 
 def _bare(text: Cells) -> Cells:
     """Sign, digits and marks, without units, bounds or accountants' brackets."""
-    if not _count(text, r"[^0-9.,\-]|.-"):
+    dressed = pc.match_substring_regex(text, r"[^0-9.,\-]|.-")
+    if not pc.any(dressed).as_py():
         return text
+    whole, text = text, text.filter(dressed)
     # Full-width digits and no-break spaces become plain ones; "10³" must not become 103.
     text = pc.utf8_normalize(pc.replace_substring_regex(text, r"\p{No}", "?"), "NFKC")
     for pattern, replacement in (
@@ -97,7 +99,7 @@ def _bare(text: Cells) -> Cells:
         (r"\s|[’']", " "),
     ):
         text = pc.replace_substring_regex(text, pattern, replacement)
-    return text
+    return pc.replace_with_mask(whole, dressed, text)
 
 
 def _read(bare: Cells, mark: str, group: str) -> Floats:

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from pyarrow import csv as arrow_csv
 
 from rarebird.arrays import Array
 from rarebird.data import limits
-from rarebird.data.cells import Cells, is_text
+from rarebird.data.cells import Cells, blank_out, is_text
 from rarebird.data.numbers import plainly_numbers
 from rarebird.data.options import ReadOptions
 from rarebird.data.readers._grid import TOP_ROWS, find_header, from_grid
@@ -25,6 +26,7 @@ from rarebird.findings import Finding
 
 _SAMPLE = 8_000  # characters shown to the sniffer
 _TOP = 8 * limits.CELL_LENGTH  # bytes searched for the header
+_PROGRAM_BLANKS = {"NA", "NULL", "?", ".", "\\N"}  # of R, SQL, WEKA, SAS and MySQL
 _PROBES = 200  # places in a large file that show which columns are plain numbers
 
 
@@ -53,10 +55,12 @@ def read(path: Path, options: ReadOptions) -> Table:
     columns = None
     # An odd quotation mark may be an inch sign, or may swallow every later row. Arrow cannot tell.
     if quotes % 2 == 0:
-        numbers = _plain_numbers(body, header, delimiter, options) if len(body) > LARGE else set()
-        columns = _even_rows(body, len(header), delimiter, numbers, quoted=bool(quotes))
-        if numbers and columns is None:  # A stray cell lay between the probes.
-            columns = _even_rows(body, len(header), delimiter, set(), quoted=bool(quotes))
+        read_as = partial(_even_rows, body, len(header), delimiter, quoted=bool(quotes))
+        if len(body) > LARGE and options.decimal != "comma":
+            numbers, blanks = _plain_numbers(body, header, delimiter, options)
+            columns = read_as(numbers, blanks) if numbers else None
+        # As text, also where a stray cell lay between the probes.
+        columns = columns or read_as(set(), set())
     findings: list[Finding] = []
     if columns is None:
         columns = _uneven_rows(str(content.data, "utf-8"), start, header, delimiter, findings)
@@ -81,22 +85,23 @@ class _Lines:
 
 def _plain_numbers(
     body: Array, header: list[str], delimiter: str, options: ReadOptions
-) -> set[int]:
-    """The columns that Arrow may turn straight into numbers, which is twice as fast as via text."""
-    if options.decimal == "comma":
-        return set()
+) -> tuple[set[int], set[str]]:
+    """The columns that Arrow may turn straight into numbers, and the file's words for a blank."""
     reach = max(1024, 64 * len(header))
     rows = []
     for at in np.linspace(0, len(body) - reach, min(_PROBES, len(body) // reach)).astype(int):
         whole = str(body[at : at + reach].data, "utf-8", "ignore").splitlines()[1:-1]
         rows += [row for row in csv.reader(whole, delimiter=delimiter) if len(row) == len(header)]
     as_typed = options.as_typed()
+    blanks = _PROGRAM_BLANKS.intersection(cell for row in rows for cell in row)
     # Elsewhere than in a comma-separated file, whole numbers may be followed by a "1.234".
-    return {
+    numbers = {
         i
         for i, cells in enumerate(zip(*rows, strict=True))
-        if not as_typed(header[i]) and plainly_numbers(cells, whole=delimiter == ",")
+        if not as_typed(header[i])
+        and plainly_numbers([cell for cell in cells if cell not in blanks], whole=delimiter == ",")
     }
+    return numbers, blanks
 
 
 def _delimiter(text: str) -> str:
@@ -149,7 +154,7 @@ def _check_swallowed(columns: list[Cells], delimiter: str) -> None:
 
 
 def _even_rows(
-    body: Array, width: int, delimiter: str, numbers: set[int], *, quoted: bool
+    body: Array, width: int, delimiter: str, numbers: set[int], blanks: set[str], *, quoted: bool
 ) -> list[Cells] | None:
     """The columns, at Arrow's speed, or None if some row does not fit them."""
     names = [str(i) for i in range(width)]
@@ -167,15 +172,15 @@ def _even_rows(
                 column_types={
                     n: pa.float64() if int(n) in numbers else pa.large_string() for n in names
                 },
-                null_values=[""],
-                strings_can_be_null=True,
+                null_values=["", *blanks],
+                strings_can_be_null=not blanks,
                 check_utf8=False,
             ),
         )
     except pa.ArrowInvalid:
         return None
     limits.check_shape(table.num_rows, width)
-    return table.columns
+    return [blank_out(c, pc.equal(c, "")) if blanks and is_text(c) else c for c in table.columns]
 
 
 def _uneven_rows(
