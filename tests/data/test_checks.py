@@ -182,3 +182,14 @@ def test_partial_and_disguised_leaks(clinic, found):
 def test_a_perfect_score_is_questioned(clinic, quick, found):
     notes = [f"case {i} was found to be {label}" for i, label in enumerate(clinic.outcome)]
     assert found(quick(clinic.assign(note=notes)), "near-perfect")
+
+
+def test_measurements_that_sound_like_identifiers_stay(clinic_of):
+    rng, frame = np.random.default_rng(0), clinic_of(600)
+    frame = frame.assign(
+        lymph_node_number=rng.poisson(np.where(frame.outcome == "ill", 18, 7)),
+        roll=rng.integers(-90, 90, 600),
+        subject=rng.choice(list("abcdefgh"), 600),
+        birth_year=2024 - frame.age,
+    )
+    assert check(frame).attrs["findings"] == []

@@ -299,7 +299,7 @@ def test_value_labels_in_flags(clinic, tmp_path, quick):
 
 
 @pytest.mark.parametrize(("sep", "blank"), [(",", ""), (";", ""), (",", "NA")])
-@pytest.mark.parametrize("stray", ["7", "<5"])
+@pytest.mark.parametrize("stray", ["7", "<5", "inf"])
 def test_the_short_cuts_for_large_files_change_nothing(
     clinic_of, write, quick, monkeypatch, sep, blank, stray
 ):
@@ -322,3 +322,12 @@ def test_the_short_cuts_for_large_files_change_nothing(
     assert (typed == "double") == (stray == "7")
     for quickly, slowly in zip(results(), slow, strict=True):
         pd.testing.assert_frame_equal(quickly, slowly)
+
+
+def test_cases_are_not_taken_for_totals_units_or_titles(write):
+    body = "".join(f"partial,{i},{i % 4}\n" for i in range(9))
+    assert len(rarebird.read(write(f"op,a,b\n{body}total,3,1\n"))) == 10
+    assert len(rarebird.read(write(f"op,a,b\n{body}Total,36,12\n"))) == 9
+    assert len(rarebird.read(write("op,a,b\ntotal,3,1\n"))) == 1
+    assert len(rarebird.read(write("age,crp,died\npending,clotted,y\n" + BODY))) == 13
+    assert list(rarebird.read(write("Sex:,y\n" + "m,a\nf,b\n" * 5))) == ["Sex:", "y"]

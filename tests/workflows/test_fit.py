@@ -190,3 +190,25 @@ def test_wide_sparse_matrix(tmp_path):
 def test_mistakes_are_explained(clinic, quick, options, message):
     with pytest.raises(RarebirdError, match=message):
         quick(clinic, **options)
+
+
+def test_test_rows_of_one_class_and_one_group_claim_nothing_more(clinic, clinic_of, quick, found):
+    new = clinic_of(60, seed=4).query("outcome == 'well'").assign(site=99)
+    train = clinic.assign(site=np.arange(300) % 12)
+    result = quick(train, groups="site", test=new, optimize="specificity@recall=0.9")
+    assert "balanced" not in " ".join(result.report.summary)
+    assert not found(result, "aim-not-met")
+    assert result.report.validation["groups"] is None
+
+
+def test_the_positive_class_must_be_learnable(clinic, quick):
+    clinic.loc[clinic.seen.argmax(), "outcome"] = "new"
+    assert quick(clinic).report.positive == "ill"
+    with pytest.raises(RarebirdError, match="cannot be learned"):
+        quick(clinic, split_by="seen", positive="new")
+
+
+def test_a_loaded_model_knows_its_aim(clinic, quick, tmp_path):
+    quick(clinic, optimize="f1", positive="well", output=tmp_path)
+    loaded = rarebird.load(tmp_path)
+    assert (loaded.optimize, loaded.positive) == ("f1", "well")

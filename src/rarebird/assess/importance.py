@@ -59,7 +59,9 @@ def column_importance(
         folds, run_all(losses, folds, jobs, progress, "Weighing the columns"), strict=True
     ):
         loss[:, fold == k] = part
-    draws = Resampler(len(y), None if data.groups is None else data.groups[index], seed)
+    draws = Resampler(
+        len(y), data.groups[index] if data.groups is not None and data.resampled_by else None, seed
+    )
     classes = np.unique(y, return_inverse=True)[1]
     rows = draws.totals(classes, classes.max() + 1)
     found = []

@@ -33,6 +33,8 @@ class Scored:
     #: The positive class's probability, shifted in each fold so that the threshold which that
     #: fold was scored with falls on the saved one. None where the two are the same.
     aligned: Floats | None = None
+    #: The threshold of each fold, where they differ.
+    thresholds: list[float] | None = None
 
     @property
     def n_classes(self) -> int:

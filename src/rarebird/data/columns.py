@@ -232,7 +232,9 @@ def describe(column: Column, values: "pd.Series") -> Column:
         return replace(column, typical="")
     numbers = as_numbers(values)
     numbers = numbers[~np.isnan(numbers)][:: max(1, len(numbers) // 50_000)]
-    return replace(column, typical=float(np.median(numbers)) if len(numbers) else None)
+    return replace(
+        column, typical=float(np.quantile(numbers, 0.5, method="lower")) if len(numbers) else None
+    )
 
 
 def as_numbers(values: "pd.Series") -> Floats:

@@ -39,6 +39,11 @@ class Dataset:
     def class_counts(self) -> Ints:
         return np.bincount(self.y, minlength=len(self.target.classes))
 
+    @property
+    def resampled_by(self) -> str | None:
+        """The groups' column, if there are groups enough to resample."""
+        return self.groups_column if self.groups is not None and np.ptp(self.groups) else None
+
     def take(self, index: Ints) -> Self:
         if len(index) == len(self.y):
             return self

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rarebird.arrays import Ints
 from rarebird.data.cells import as_text, key
@@ -55,6 +56,8 @@ def assign_roles(table: Table, options: DataOptions, target: str | None) -> Role
         table.require_all(getattr(options, flag), f"--{flag}")
         for flag in ("use", "drop", "keep", "id")
     )
+    if hasattr(options.groups, "__len__") and not isinstance(options.groups, str):
+        raise RarebirdError("groups names a column. Pass an array as fit(X, y, groups=...).")
     groups = None if options.groups is None else table.require(options.groups, "--groups")
     split_by = None if options.split_by is None else table.require(options.split_by, "--split-by")
     insisted = frozenset([*use, *keep])
@@ -113,7 +116,9 @@ def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = Non
     data = labelled_rows(data, labels)
     data.together = data.groups
     spare = [n for n in table.columns if n not in data.columns and n not in (roles.groups, target)]
-    others = {n: _codes(table, n)[data.rows] for n in spare if n in roles.ids or id_likeness(n)}
+    others = {
+        n: _levels(table, n).iloc[data.rows] for n in spare if n in roles.ids or id_likeness(n)
+    }
     check_columns(data, others, named=table.named)
     data.together = join_groups([data.together, *check_repeats(data)])
     return data
@@ -125,8 +130,9 @@ def labelled_rows(data: Dataset, labels: Labels) -> Dataset:
     return data.take(np.flatnonzero(labels.y >= 0))
 
 
-def _codes(table: Table, name: str) -> Ints:
-    return find_levels(category_text(Column(name, "category"), table.columns[name])).codes
+def _levels(table: Table, name: str) -> "pd.Series":
+    text = category_text(Column(name, "category"), table.columns[name])
+    return pd.Series(find_levels(text).categorical())
 
 
 def group_codes(table: Table, name: str | None, findings: list[Finding], given: Any = None) -> Ints:

@@ -44,6 +44,9 @@ class Schema(Record, stored_as="schema"):
         """Read a new table as the training table was read."""
         if not self.columns:
             return self._matrix(table), []
+        if table.matrix is not None:
+            self._check_width(table.matrix.shape[1])
+            table = read_table(table.matrix.toarray(), options)
         parsed = apply_columns(table, self.columns, self._sources(table), self.options(options))
         return parsed.frame(parsed.columns), table.findings + parsed.findings
 
@@ -67,8 +70,7 @@ class Schema(Record, stored_as="schema"):
 
     def _sources(self, table: Table) -> list[str]:
         found = {column.name: table.find(column.name) for column in self.columns}
-        if table.matrix is not None:
-            raise RarebirdError("This model was fitted on a table, so give it a table or an array.")
+
         if not table.named or not (self.named or all(found.values())):
             self._check_width(len(table.columns))
             by_position = dict(zip(self.inputs, table.columns, strict=True))

@@ -52,7 +52,11 @@ class Aim:
 
     @property
     def words(self) -> str:
-        return _WORDS[self.name].format(self.level)
+        words = _WORDS[self.name].format(self.level)
+        if self.costs is None or len(self.costs) > 6:
+            return words
+        rows = "; ".join(", ".join(f"{cost:g}" for cost in row) for row in self.costs)
+        return f"{words} (costs by actual class, then predicted, in the classes' order: {rows})"
 
     @property
     def tuned(self) -> bool:

@@ -52,15 +52,16 @@ def cross_fit(
 ) -> Scored:
     """Score each fold with `layers[fold]`, which was fitted to the other folds."""
     p, decided = np.empty(members.shape[1:]), np.empty_like(y)
-    aligned = np.empty(len(y))
     for k, layer in enumerate(layers):
         rows = fold == k
         p[rows] = layer.probabilities(members[:, rows])
         decided[rows] = layer.rule.apply(p[rows])
-        if isinstance(layer.rule, ThresholdRule) and isinstance(saved.rule, ThresholdRule):
-            own, kept = logit(
-                np.clip([layer.rule.threshold, saved.rule.threshold], 1e-12, 1 - 1e-12)
-            )
-            aligned[rows] = expit(logit(p[rows, aim.positive]) - own + kept)
-    shifted = aim.tuned and isinstance(saved.rule, ThresholdRule)
-    return Scored(y, p, decided, aim.positive, aligned=aligned if shifted else None)
+    scored = Scored(y, p, decided, aim.positive)
+    rules = [layer.rule for layer in (*layers, saved)]
+    if aim.tuned and (
+        cuts := [rule.threshold for rule in rules if isinstance(rule, ThresholdRule)]
+    ):
+        odds = logit(np.clip(cuts, 1e-12, 1 - 1e-12))
+        scored.aligned = expit(logit(p[:, aim.positive]) - odds[fold] + odds[-1])
+        scored.thresholds = cuts[:-1]
+    return scored

@@ -103,7 +103,7 @@ def build_report(
             "aim": history.aim,
             "threshold": model.threshold,
             "gain": None if gain is None else np.asarray(gain).tolist(),
-            "cross_fitted": scored.aligned is not None,
+            "fold_thresholds": scored.thresholds,
         },
         prevalence=prevalence,
         findings=sorted([*findings, *_extreme(metrics["roc_auc"])], key=_urgency),

@@ -34,7 +34,7 @@ def scored_rows(report: "Report") -> str:
     return {
         "cross-validation": f"{about.get('folds')}-fold cross-validation on {rows}",
         "holdout": f"{rows} held out at random before training",
-        "split-by": f"the latest {rows} by {column!r}, held out before training",
+        "split-by": f"{rows} with a later {column!r} than any row trained on",
         "test": f"{rows} of {about.get('source')}",
     }[about["kind"]]
 
@@ -69,16 +69,18 @@ def summary(report: "Report") -> list[str]:
         )
     commonest = max(report.classes, key=lambda entry: entry["training_rows"])
     present = sum(entry["rows"] > 0 for entry in report.classes)
-    guess = "all, with a false alarm for every other case" if commonest is own else "none"
-    lines += [
-        f"Its balanced accuracy is {_percent(report.metrics['balanced_accuracy'])} and its "
-        f"accuracy {_percent(report.metrics['accuracy'])}.",
-        f"Always guessing {commonest['label']!r} finds {guess}, for a balanced accuracy of "
-        f"{100 * bool(commonest['rows']) / present:.1f}% and an accuracy of "
-        f"{100 * commonest['rows'] / total:.1f}%.",
-        f"These figures come from {scored_rows(report)}.",
-    ]
-    return lines
+    guess = "all, with a false alarm for all other cases" if commonest is own else "none"
+    accuracy, guessed = _percent(report.metrics["accuracy"]), 100 * commonest["rows"] / total
+    if present > 1:
+        lines += [
+            f"Its balanced accuracy is {_percent(report.metrics['balanced_accuracy'])} and its "
+            f"accuracy {accuracy}.",
+            f"Always guessing {commonest['label']!r} finds {guess}, for a balanced accuracy of "
+            f"{100 * bool(commonest['rows']) / present:.1f}% and an accuracy of {guessed:.1f}%.",
+        ]
+    else:
+        lines.append(f"All these rows are of one class, and its accuracy on them is {accuracy}.")
+    return [*lines, f"These figures come from {scored_rows(report)}."]
 
 
 def methods(report: "Report", training: str) -> str:

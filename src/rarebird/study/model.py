@@ -23,7 +23,9 @@ class History(Record, stored_as="history"):
     """How the model was made, for the reports written about it."""
 
     methods: str
+    #: The aim in words, and as it was given to --optimize.
     aim: str
+    optimize: str
     seed: int
     data_hash: str
     versions: tuple[tuple[str, str], ...]

@@ -111,7 +111,11 @@ def warn(findings: Iterable[Finding]) -> None:
 def load(path: StrPath) -> Classifier:
     """Open a model file as a fitted `Classifier`. No code in the file is run."""
     model = load_model(path)
-    return Classifier(target=model.target.name, seed=model.history.seed)._adopt(model, None)
+    aim: dict[str, Any] = {
+        "optimize": model.history.optimize,
+        "positive": model.target.classes[model.positive],
+    }
+    return Classifier(target=model.target.name, seed=model.history.seed, **aim)._adopt(model, None)
 
 
 def as_model(model: Classifier | StrPath) -> Model:

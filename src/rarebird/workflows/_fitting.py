@@ -109,53 +109,59 @@ def fit_model(
     data, held, validation = _set_aside(labelled, options)
     check_leaks(data)
     require_columns(data)
-    target, rows = data.target, data.class_counts
-    # Of classes that are as rare, the last: "yes" rather than "no".
-    positive = min(reversed(np.flatnonzero(rows).tolist()), key=lambda k: rows[k])
-    if options.positive is not None:
-        positive = target.index(options.positive, "--positive")
-    aim = Aim.parse(options.optimize, target, positive)
+    aim = Aim.parse(options.optimize, data.target, _positive(data, options.positive))
     recipes = shortlist(data, options.effort, options.encode, options.sampler, options.learner)
     schema = _schema(table, data, options, labels_apart=y is not None)
     # Read before training, so that a fault in it costs no wait.
-    new = None if options.test is None else NewRows.read(options.test, schema, target, options)
+    new = None if options.test is None else NewRows.read(options.test, schema, data.target, options)
     progress("Reading and checking", 1, 1)
 
     training = train(data, recipes, aim, options.folds, options.seed, options.jobs, progress)
-    history = write_history(data, recipes, aim, training, options.seed, digest)
     prints = np.unique(fingerprints(data.features, data.columns))
     known = group_prints(table.columns[schema.groups])[data.rows] if schema.groups else prints[:0]
     model = Model(
-        schema,
-        target,
-        positive,
-        rows,
-        training.scorer,
-        training.layer.rule,
-        prints,
-        np.unique(known[known > 0]),
-        history,
+        schema=schema,
+        target=data.target,
+        positive=aim.positive,
+        class_counts=data.class_counts,
+        scorer=training.scorer,
+        rule=training.layer.rule,
+        prints=prints,
+        group_prints=np.unique(known[known > 0]),
+        history=write_history(data, recipes, aim, training, options, digest),
     )
 
-    findings = data.findings + check_sizes(
-        data.y, target.classes, target.name, data.groups, data.groups_column, "the training rows"
-    )
-    test, judged = None, held or data
+    test = None
     if new is not None:
         p, scored, more = score_new(model, new, options.jobs, progress)
         test, judged = (new, p), new.labelled
         more = [replace(f, message=f"In {new.table.name}: {f.message}") for f in more]
-
-        validation = {"kind": "test", "source": new.table.name, "hash": new.table.digest}
+        validation = new.validation
     elif held is not None:
-        scored, more = score(
-            model, held, model.probabilities(held.features, options.jobs, progress)
-        )
+        judged, p = held, model.probabilities(held.features, options.jobs, progress)
+        scored, more = score(model, held, p)
     else:
-        scored, more = training.scored, []
-    validation |= {"folds": int(training.fold.max()) + 1, "groups": judged.groups_column}
-    verdict = Verdict(table.name, scored, validation, [*findings, *more, *_missed(aim, scored)])
+        judged, scored, more = data, training.scored, []
+    validation |= {"folds": int(training.fold.max()) + 1, "groups": judged.resampled_by}
+    findings = [*data.findings, *check_sizes(data, training=True), *more, *_missed(aim, scored)]
+    verdict = Verdict(table.name, scored, validation, findings)
     return Fit(model, verdict, options, table, labelled, data, training, held, test)
+
+
+def _positive(data: Dataset, wanted: object) -> int:
+    rows = data.class_counts
+    if wanted is None:
+        # A class of one row cannot be cross-validated, so it is the last resort. Of classes that
+        # are as rare, the later one: "yes" rather than "no".
+        several = (rows > 1).sum() > 1
+        return min(reversed(np.flatnonzero(rows > several).tolist()), key=lambda k: rows[k])
+    positive = data.target.index(wanted, "--positive")
+    if not rows[positive]:
+        raise RarebirdError(
+            f"--positive: all the rows of {wanted!r} are held out, "
+            "so it cannot be learned. Hold out fewer."
+        )
+    return positive
 
 
 def _set_aside(
@@ -177,9 +183,11 @@ def _set_aside(
     else:
         return data, None, {"kind": "cross-validation"}
     if not held.any():
+        name = data.groups_column
+        group = f"a group of {name!r} (--keep {name!r} if it is none)" if name else "copies"
         raise RarebirdError(
-            "No row can be held out without parting a group or taking a whole class. Change "
-            "--holdout, --split-by or --groups, or leave the first two out to cross-validate."
+            f"No row can be held out without taking a whole class or parting {group}. "
+            "Change --holdout or --split-by, or leave them out to cross-validate."
         )
     if len(taught := np.unique(data.y[kept])) < 2:
         raise RarebirdError(
@@ -204,7 +212,7 @@ def _schema(table: Table, data: Dataset, options: FitOptions, *, labels_apart: b
 
 
 def _missed(aim: Aim, scored: Scored) -> list[Finding]:
-    if aim.level is None:
+    if aim.level is None or not scored.confusion[aim.positive].any():
         return []
     what, table, k = aim.name.partition("@")[2], scored.confusion, aim.positive
     rows = int((table[:, k] if what == "precision" else table[k]).sum())

@@ -12,6 +12,7 @@ from rarebird.errors import count, listing
 from rarebird.study.model import History
 from rarebird.study.recipe import Recipe
 from rarebird.study.training import Training
+from rarebird.workflows._options import FitOptions
 
 
 @cache
@@ -21,7 +22,12 @@ def _versions() -> tuple[tuple[str, str], ...]:
 
 
 def write_history(
-    data: Dataset, recipes: list[Recipe], aim: Aim, training: Training, seed: int, data_hash: str
+    data: Dataset,
+    recipes: list[Recipe],
+    aim: Aim,
+    training: Training,
+    options: FitOptions,
+    data_hash: str,
 ) -> History:
     sentences = [
         _data(data),
@@ -30,7 +36,13 @@ def write_history(
         _decision(data, recipes, aim, training),
     ]
     return History(
-        " ".join(sentences), aim.words, seed, data_hash, _versions(), training.leaderboard
+        " ".join(sentences),
+        aim.words,
+        options.optimize,
+        int(options.seed),
+        data_hash,
+        _versions(),
+        training.leaderboard,
     )
 
 

@@ -56,15 +56,17 @@ class NewRows:
             data.groups_column, data.groups = name, group_codes(table, name, data.findings)
         return cls(table, features, labelled_rows(data, labels))
 
+    @property
+    def validation(self) -> dict[str, Any]:
+        source, groups = self.table, self.labelled.resampled_by
+        return {"kind": "test", "source": source.name, "hash": source.digest, "groups": groups}
+
 
 def score(model: Model, data: Dataset, p: Floats) -> tuple[Scored, list[Finding]]:
     """Judge the probabilities `p` that `model` gave to `data`."""
-    target = model.target
-    scored = Scored(data.y, p, model.rule.apply(p), model.positive, data.groups, model.history.seed)
-    sizes = check_sizes(
-        data.y, target.classes, target.name, data.groups, data.groups_column, "the scored rows"
-    )
-    return scored, sizes
+    groups = data.groups if data.resampled_by else None
+    scored = Scored(data.y, p, model.rule.apply(p), model.positive, groups, model.history.seed)
+    return scored, check_sizes(data, training=False)
 
 
 def score_new(

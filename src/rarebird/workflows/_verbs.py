@@ -147,14 +147,8 @@ def evaluate(
     new = NewRows.read(data, fitted.schema, fitted.target, options, groups, id)
     progress("Reading", 1, 1)
     p, scored, findings = score_new(fitted, new, jobs, progress)
-    table, rows = new.table, new.labelled
-    validation = {
-        "kind": "test",
-        "source": table.name,
-        "hash": table.digest,
-        "groups": rows.groups_column,
-    }
-    verdict = Verdict(table.name, scored, validation, findings)
+    rows = new.labelled
+    verdict = Verdict(new.table.name, scored, new.validation, findings)
     importance = column_importance(
         rows, [fitted.scorer], np.zeros_like(rows.y), fitted.history.seed, jobs, progress
     )

@@ -14,25 +14,30 @@ from rarebird.findings import Code
 
 _FEW_ROWS = 20  # Below this, any column may happen to be all different.
 _VISITS = 12  # the most rows to a value, on average, for a key that its name does not give away
+_LAST_YEAR = 2100
 _SAMPLE = 20_000
 
 
-def check_columns(data: Dataset, others: Mapping[str, Ints], *, named: bool) -> None:
+def check_columns(data: Dataset, others: Mapping[str, "pd.Series"], *, named: bool) -> None:
     """Leave such columns out, and keep together the rows that share an identifier.
 
-    `others` holds the codes of possible identifiers that are not features: leaving a patient's
+    `others` holds possible identifiers that are not features: leaving a patient's
     number out does not stop a model from recognising the patient.
     """
     reasons: dict[str, tuple[Code, str]] = {}
-    keys = {name: codes for name, codes in others.items() if _enough(codes, id_likeness(name))}
+    keys = {
+        name: pd.factorize(values)[0]
+        for name, values in others.items()
+        if _identifies(values, id_likeness(name))
+    }
     for name, column in data.columns.items():
         values, likeness = data.features[name], id_likeness(name) if named else 0
         if _constant(values):
             state = "is empty" if values.isna().all() else "has the same value"
             reasons[name] = "constant-column", f"it {state} in every labelled row."
         elif column.kind in ("number", "category") and name not in data.insisted and _whole(values):
-            if likeness and _enough(codes := pd.factorize(values)[0], likeness):
-                keys[name] = codes
+            if likeness and _identifies(values, likeness):
+                keys[name] = pd.factorize(values)[0]
                 reasons[name] = "identifier", "it is an identifier."
             elif _numbers_rows(values, name):
                 reasons[name] = (
@@ -42,7 +47,7 @@ def check_columns(data: Dataset, others: Mapping[str, Ints], *, named: bool) -> 
                         "If it is a measurement, write it as plain numbers and add --keep."
                     ),
                 )
-            elif named and _fixes_a_measurement(values, data.features):
+            elif named and data.dates is None and _fixes_a_measurement(values, data.features):
                 keys[name] = pd.factorize(values)[0]
     notes = {
         name: _group_by(data, name, keys[name])
@@ -71,7 +76,10 @@ def _group_by(data: Dataset, name: str, codes: Ints) -> str | None:
     if data.groups is not None:
         return f"{said}, and rows that share it stay on one side of every split."
     data.groups, data.groups_column = join_groups([codes]), name
-    return f"{said}, so it is the group, as with --groups {name!r}: no split parts its rows."
+    return (
+        f"{said}, so it is the group, as with --groups {name!r}: no split parts its rows. "
+        f"If it identifies no one, add --keep {name!r}."
+    )
 
 
 def _constant(values: "pd.Series") -> bool:
@@ -83,12 +91,22 @@ def _whole(values: "pd.Series") -> bool:
     return not any((part % 1 > 0).any() for part in (numbers[:100], numbers))
 
 
-def _enough(codes: Ints, likeness: int) -> bool:
-    """`batch_no` with a dozen values is a category; with hundreds it is an identifier."""
-    filled, different = int((codes >= 0).sum()), len(np.unique(codes[codes >= 0]))
+def _identifies(values: "pd.Series", likeness: int) -> bool:
+    """Whether the values bear out a name that sounds like an identifier."""
+    rows = values.value_counts()
+    rows = rows[rows > 0]
     if likeness == 2:
-        return different >= 8 or different >= max(4, filled / 5)
-    return different >= max(_FEW_ROWS, min(filled / 50, 200))
+        return len(rows) >= 8 or len(rows) >= max(4, rows.sum() / 5)
+    # `batch_no` with a dozen values is a category; with hundreds it is an identifier.
+    if len(rows) < max(_FEW_ROWS, min(rows.sum() / 50, 200)):
+        return False
+    numbers = pd.to_numeric(rows.index.astype(object), errors="coerce").to_numpy(float)
+    if np.isnan(numbers).any():
+        return True
+    # In a count, such as `lymph_node_number`, neighbouring values are about as common.
+    sizes = np.log(rows.to_numpy()[np.argsort(numbers)])
+    smooth = np.diff(sizes).var() < sizes.var() - 1e-9
+    return bool(numbers.min() >= 0 and not smooth)
 
 
 def _numbers_rows(values: "pd.Series", name: str) -> bool:
@@ -116,7 +134,9 @@ def _counts_rows(numbers: Floats, in_order: bool) -> bool:
 
 def _fixes_a_measurement(values: "pd.Series", frame: pd.DataFrame) -> bool:
     """Whether rows that share this code also share a number, such as a height, but not all else."""
-    if values.dtype.kind == "f" and not 1000 <= values.min() <= values.max() < 10 * values.min():
+    if values.dtype.kind == "f" and not (
+        1000 <= values.min() <= values.max() < 10 * values.min() and values.max() > _LAST_YEAR
+    ):
         return False
     codes, seen = pd.factorize(values)
     if not _FEW_ROWS <= len(seen) <= (codes >= 0).sum() / 1.5 <= len(seen) * _VISITS / 1.5:

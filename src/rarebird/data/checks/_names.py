@@ -5,7 +5,7 @@ import re
 #: Whose records a table holds. A column that numbers these is an identifier at any size.
 _CASES = {"patient", "subject", "participant", "student", "record", "case", "person", "customer"}
 _CASES |= {"user", "sample", "encounter", "row", "serial", "respondent", "pupil", "account"}
-_CASES |= {"pat", "pt", "subj", "usubj", "study", "nhs", "roll", "client", "member", "child"}
+_CASES |= {"pat", "pt", "subj", "usubj", "study", "nhs", "roll", "client", "member"}
 _NUMBERING = {"id", "no", "nr", "nbr", "num", "number", "nummer"}
 _ID = {"id", "uuid", "guid", "mrn", "ssn", "nisn", "identifier", "rowid", "barcode", "accession"}
 _ALONE = {"id", "mrn", "pid", "seqn", "upn", "index", "idx", "email", "phone", "name", "surname"}
@@ -47,11 +47,11 @@ def id_likeness(name: str) -> int:
     if not parts or _THINGS.intersection(parts):
         return 0
     rests = [joined.removeprefix(case) for case in _CASES if joined.startswith(case)]
-    if joined in _ALONE or _NUMBERING.union(["", "code", "key", "name"]).intersection(rests):
+    if joined in _ALONE or _NUMBERING.union(["code", "key", "name"]).intersection(rests):
         return 2
     if joined.startswith(("patient", "student")) and joined.endswith(("id", "nummer", "number")):
         return 2
-    numbered = len(parts) > 1 and parts[-1] in _NUMBERING
+    numbered = joined in _CASES or (len(parts) > 1 and parts[-1] in _NUMBERING)
     return int(numbered or parts[0] == "unnamed" or not _ID.isdisjoint(parts[:1] + parts[-1:]))
 
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from rarebird.arrays import Ints
+from rarebird.arrays import Flags, Ints
+from rarebird.data.dataset import Dataset
 from rarebird.errors import count
 from rarebird.findings import Finding
 
@@ -10,40 +11,37 @@ SMALL_CLASS = 10
 FEW_GROUPS = 10
 
 
-def check_sizes(
-    y: Ints,
-    classes: tuple[str, ...],
-    target: str,
-    groups: Ints | None,
-    column: str | None,
-    among: str,
-) -> list[Finding]:
-    """Findings on the rows described by `among`, such as "the training rows"."""
-    findings = []
+def check_sizes(data: Dataset, *, training: bool) -> list[Finding]:
+    """Findings on the training rows, or on rows that were only scored."""
+    among = f"Among the {'training' if training else 'scored'} rows"
+    classes, rows, findings = data.target.classes, data.class_counts, []
 
-    def few(sizes: Ints, least: int, noun: str, only: Ints) -> str:
-        small = [i for i in np.argsort(sizes, kind="stable") if sizes[i] < least and only[i]]
-        shown = ", ".join(f"{classes[i]!r} has {count(int(sizes[i]), noun)}" for i in small[:8])
-        return shown + (
-            f", and {len(small) - 8} more classes have as few" if len(small) > 8 else ""
-        )
+    def few(sizes: Ints, small: Flags, noun: str) -> str:
+        order = [i for i in np.argsort(sizes, kind="stable") if small[i]]
+        shown = ", ".join(f"{classes[i]!r} has {count(int(sizes[i]), noun)}" for i in order[:8])
+        return shown + f", and {len(order) - 8} more classes have as few" * (len(order) > 8)
 
-    rows = np.bincount(y, minlength=len(classes))
-    if small := few(rows, SMALL_CLASS, "row", np.ones_like(rows)):
-        message = (
-            f"Among {among}, {small}. No class is dropped, but so few rows give only rough figures."
-        )
-        findings.append(Finding("small-class", target, message))
-    if groups is None:
+    if small := few(rows, rows < SMALL_CLASS, "row"):
+        message = f"{among}, {small}. No class is dropped, but few rows give only rough figures"
+        message += ", and none give none." if not rows.all() else "."
+        if training and (rows == 1).any():
+            message += (
+                " Cross-validation always misses a class of one row, which lowers balanced "
+                "accuracy and the other means over classes. If the label is a slip, correct it."
+            )
+        findings.append(Finding("small-class", data.target.name, message))
+    if data.groups is None:
         return findings
-    spread = np.bincount(np.unique(groups * len(classes) + y) % len(classes), minlength=len(rows))
-    if (different := len(np.unique(groups))) < FEW_GROUPS:
+    column, different = data.groups_column, len(np.unique(data.groups))
+    pairs = np.unique(data.groups.astype(np.int64) * len(rows) + data.y)
+    spread = np.bincount(pairs % len(rows), minlength=len(rows))
+    if different < FEW_GROUPS:
+        effect = "are rough" if different > 1 else "hold for that group only"
         message = (
-            f"Among {among}, {column!r} has only {count(different, 'group')}, "
-            "so the intervals are rough."
+            f"{among}, {column!r} has only {count(different, 'group')}, so the intervals {effect}."
         )
         findings.append(Finding("few-groups", column, message))
-    elif small := few(spread, FEW_GROUPS // 2, "group", rows):
-        message = f"Among {among}, {small} of {column!r}: too few to tell how it does in new ones."
+    elif small := few(spread, (spread < FEW_GROUPS // 2) & (rows >= SMALL_CLASS), "group"):
+        message = f"{among}, {small} of {column!r}: too few to tell how it does in new ones."
         findings.append(Finding("few-groups", column, message))
     return findings

@@ -26,7 +26,7 @@ from rarebird.findings import Finding
 
 _SAMPLE = 8_000  # characters shown to the sniffer
 _TOP = 8 * limits.CELL_LENGTH  # bytes searched for the header
-_PROGRAM_BLANKS = {"NA", "NULL", "?", ".", "\\N"}  # of R, SQL, WEKA, SAS and MySQL
+_PROGRAM_BLANKS = {"NA", "NULL", "NaN", "nan", "?", ".", "\\N"}  # of R, SQL, NumPy, WEKA and SAS
 _PROBES = 200  # places in a large file that show which columns are plain numbers
 
 
@@ -180,6 +180,8 @@ def _even_rows(
     except pa.ArrowInvalid:
         return None
     limits.check_shape(table.num_rows, width)
+    if not all(np.isfinite(pc.sum(table.column(i)).as_py() or 0) for i in numbers):
+        return None  # Arrow takes "inf" for a number; as text, it is reported.
     return [blank_out(c, pc.equal(c, "")) if blanks and is_text(c) else c for c in table.columns]
 
 

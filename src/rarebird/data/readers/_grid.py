@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rarebird.arrays import Flags
+from rarebird.arrays import Flags, Floats
 from rarebird.data.cells import MISSING_WORDS, NO_NUMBER_WORDS, Cells, is_text, key
+from rarebird.data.numbers import read_numbers
 from rarebird.data.table import Table
 from rarebird.errors import RarebirdError, count
 from rarebird.findings import Finding
@@ -49,7 +50,12 @@ def find_header(rows: Sequence[Sequence[Any]]) -> tuple[list[str], int, int]:
 def _is_header(row: list[str], below: list[list[str]]) -> bool:
     """Whether a line names the columns in use below it, as a title does not."""
     named = _filled(row)
-    if any(cell.endswith(":") for cell in row) and below and not _has_number(below[0]):
+    if (
+        any(cell.endswith(":") for cell in row)
+        and below
+        and not _has_number(below[0])
+        and not _recurs(below[0], below[1:])
+    ):
         return False
     if len(named) > 1 and below and _has_number(below[0]) and not _has_number(row):
         return True
@@ -57,6 +63,13 @@ def _is_header(row: list[str], below: list[list[str]]) -> bool:
     # A column of stray remarks needs no name, nor does the first, where R puts the row names.
     used = {i for i, rows in filled.items() if rows > len(below) // 4}
     return len(used - named - set(sorted(used)[: len(named) > 1])) <= len(used) // 5
+
+
+def _recurs(row: list[str], below: list[list[str]]) -> bool:
+    """Whether a cell comes again in its column, as a category does and a heading does not."""
+    return any(
+        cell and cell == other for line in below for cell, other in zip(row, line, strict=False)
+    )
 
 
 def _has_number(row: list[str]) -> bool:
@@ -76,6 +89,8 @@ def _further_lines(below: list[list[str]]) -> int:
     def is_words(row: list[str]) -> bool:
         cells = [row[i] for i in _filled(row) & numeric]
         if not cells or not all(_UNIT.search(c) and key(c) not in _BLANKS for c in cells):
+            return False
+        if _recurs(row, below[2:]):
             return False
         # One word among numbers could be a case with a stray cell, unless it is in brackets.
         return len(set(cells)) > 1 or all(cell[0] in "([" for cell in row if cell)
@@ -110,9 +125,21 @@ def from_grid(skipped: int, header: list[str], columns: list[Cells], **details: 
 
 
 def _is_totals(columns: list[Cells], row: int) -> bool:
-    cells = next(cells for cells in columns if cells[row].is_valid)
-    word = str(cells[row].as_py())
-    return bool(_TOTAL.fullmatch(word.strip())) and pc.sum(pc.equal(cells, word)).as_py() == 1
+    """Whether the row says so, and is no case with "total" or "average" for a category."""
+    first, *others = (cells for cells in columns if cells[row].is_valid)
+    if row < 5 or not _TOTAL.fullmatch(str(first[row].as_py()).strip()):
+        return False
+
+    def numbers(cells: Cells) -> Floats:
+        found = read_numbers(cells[: row + 1])
+        return found.by_row(found.choose(int(found.votes.argmax())))
+
+    def sums_up(values: Floats) -> bool:
+        above = values[:-1][~np.isnan(values[:-1])]
+        return bool(len(above) and np.isclose(values[-1], [above.sum(), above.mean()], 5e-3).any())
+
+    among_numbers = np.isnan(numbers(first)).mean() < 0.2
+    return bool(among_numbers) or all(sums_up(numbers(cells)) for cells in others)
 
 
 def _blank(cells: Cells) -> Cells:
