@@ -19,11 +19,12 @@ for name, values in (("full", X), ("short", X.round(2))):
     pyarrow.csv.write_csv(table, name + ".csv", pyarrow.csv.WriteOptions(quoting_style="none"))
 """
 READ = """
-import pandas, sys, timeit
+import numpy, pandas, sys, timeit
 from rarebird import read
 name = sys.argv[1]
-ours = min(timeit.repeat(lambda: read(name, target="class"), number=1, repeat=3))
-theirs = min(timeit.repeat(lambda: pandas.read_csv(name), number=1, repeat=3))
+readers = lambda: read(name, target="class"), lambda: pandas.read_csv(name)
+times = [[timeit.timeit(reader, number=1) for reader in readers] for _ in range(9)]
+ours, theirs = numpy.median(times, axis=0)
 print(f"read and check {name}: {ours:.2f} s, pandas {theirs:.2f} s, ratio {ours / theirs:.2f}")
 """
 

@@ -74,6 +74,14 @@ def test_classifier_takes_every_flag_of_fit():
     assert shared == Classifier().get_params()
 
 
+def test_predict_needs_none_of_the_libraries_that_fitted(run):
+    script = (
+        "import sys, rarebird; rarebird.predict(sys.argv[1], sys.argv[1] + '/clinic.csv')\n"
+        "print({'sklearn', 'lightgbm', 'matplotlib'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, run[1]], text=True) == "set()\n"
+
+
 def test_help_and_the_catalogue_load_nothing_heavy():
     script = (
         "import sys; from rarebird.cli import app\n"

@@ -1,9 +1,22 @@
-"""`Classifier` and the verbs, which the command line only calls."""
+"""`Classifier` and the verbs, which the command line only calls. Each loads on first use."""
 
-from rarebird.workflows._classifier import Classifier, load
-from rarebird.workflows._demo import demo
-from rarebird.workflows._explain import explain
-from rarebird.workflows._read import read
-from rarebird.workflows._verbs import Run, evaluate, fit, predict
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["Classifier", "Run", "demo", "evaluate", "explain", "fit", "load", "predict", "read"]
+if TYPE_CHECKING:
+    from rarebird.workflows._classifier import Classifier, load
+    from rarebird.workflows._demo import demo
+    from rarebird.workflows._explain import explain
+    from rarebird.workflows._predict import predict
+    from rarebird.workflows._read import read
+    from rarebird.workflows._verbs import evaluate, fit
+
+__all__ = ["Classifier", "demo", "evaluate", "explain", "fit", "load", "predict", "read"]
+
+_SHARED = {"Classifier": "classifier", "load": "classifier", "evaluate": "verbs", "fit": "verbs"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}._{_SHARED.get(name, name)}"), name)

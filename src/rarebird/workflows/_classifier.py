@@ -116,10 +116,3 @@ def load(path: StrPath) -> Classifier:
         "positive": model.target.classes[model.positive],
     }
     return Classifier(target=model.target.name, seed=model.history.seed, **aim)._adopt(model, None)
-
-
-def as_model(model: Classifier | StrPath) -> Model:
-    if isinstance(model, Classifier):
-        check_is_fitted(model)
-        return model.model_
-    return load_model(model)

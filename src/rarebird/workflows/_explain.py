@@ -14,7 +14,8 @@ from rarebird.errors import RarebirdError, count
 from rarebird.files import RunFolder, StrPath
 from rarebird.parallel import Progress, silent
 from rarebird.report import Case, Explanation, Reason
-from rarebird.workflows._classifier import Classifier, as_model
+from rarebird.workflows._classifier import Classifier
+from rarebird.workflows._predict import as_model
 from rarebird.workflows._scoring import id_columns
 from rarebird.workflows._verbs import text_writer
 

@@ -1,4 +1,4 @@
-"""`fit`, `predict` and `evaluate`: each reads its input, does its work and writes its files."""
+"""`fit` and `evaluate`: each reads its input, does its work and writes its files."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,15 +12,16 @@ import pandas as pd
 from rarebird.arrays import Floats
 from rarebird.assess.importance import column_importance
 from rarebird.data.options import Names, ReadOptions
-from rarebird.data.write import check_csv_name, write_csv
-from rarebird.files import RunFolder, StrPath, atomic, check_free
+from rarebird.data.write import write_csv
+from rarebird.files import RunFolder, StrPath
 from rarebird.method import SHARE
 from rarebird.parallel import Progress, silent
 from rarebird.report import Report
 from rarebird.store import write_model
 from rarebird.study.model import Model
-from rarebird.workflows._classifier import Classifier, as_model
+from rarebird.workflows._classifier import Classifier
 from rarebird.workflows._fitting import Verdict, fit_model
+from rarebird.workflows._predict import as_model
 from rarebird.workflows._scoring import (
     NewRows,
     actual_labels,
@@ -88,38 +89,6 @@ def fit(
             more[TEST_PREDICTIONS] = partial(write_csv, _beside_truth(done.model, *done.test, None))
         _write(run, folder, more, progress)
     return run
-
-
-def predict(
-    model: Classifier | StrPath,
-    data: Any,
-    *,
-    output: StrPath | None = None,
-    force: bool = False,
-    id: Names = None,
-    jobs: int | None = None,
-    progress: Progress = silent,
-    **reading: Any,
-) -> pd.DataFrame:
-    """A row for each row of `data`: `prediction` and `p_<class>`, with findings in `attrs`."""
-    if output is not None:
-        check_csv_name(Path(output))
-        check_free([Path(output)], force=force, inputs=[data, model])
-    fitted, options = as_model(model), ReadOptions(**reading)
-    progress("Reading", 0, 1)
-    table = fitted.schema.read(data, options, id, every_row=True)
-    features, findings = fitted.schema.features(table, options)
-    ids = id_columns(fitted, table, id)
-    progress("Reading", 1, 1)
-    p = fitted.probabilities(features, jobs, progress)
-    frame = prediction_table(fitted, table, ids, p, fitted.rule.apply(p))
-    if output is not None:
-        with atomic(output) as draft:
-            write_csv(frame, draft)
-    if isinstance(data, pd.DataFrame):
-        frame.index = data.index
-    frame.attrs["findings"] = findings
-    return frame
 
 
 def evaluate(

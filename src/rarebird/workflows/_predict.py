@@ -1,0 +1,59 @@
+"""`predict`, kept clear of scikit-learn, whose import takes longer than most predictions."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from rarebird.data.options import Names, ReadOptions
+from rarebird.data.write import check_csv_name, write_csv
+from rarebird.errors import RarebirdError
+from rarebird.files import StrPath, atomic, check_free
+from rarebird.parallel import Progress, silent
+from rarebird.store import load_model
+from rarebird.study.model import Model
+from rarebird.workflows._scoring import id_columns, prediction_table
+
+if TYPE_CHECKING:
+    from rarebird.workflows._classifier import Classifier
+
+
+def as_model(model: "Classifier | StrPath") -> Model:
+    if isinstance(model, str | os.PathLike):
+        return load_model(model)
+    if not hasattr(model, "model_"):
+        raise RarebirdError("Give a fitted Classifier, or the path of a model file.")
+    return model.model_
+
+
+def predict(
+    model: "Classifier | StrPath",
+    data: Any,
+    *,
+    output: StrPath | None = None,
+    force: bool = False,
+    id: Names = None,
+    jobs: int | None = None,
+    progress: Progress = silent,
+    **reading: Any,
+) -> pd.DataFrame:
+    """A row for each row of `data`: `prediction` and `p_<class>`, with findings in `attrs`."""
+    if output is not None:
+        check_csv_name(Path(output))
+        check_free([Path(output)], force=force, inputs=[data, model])
+    fitted, options = as_model(model), ReadOptions(**reading)
+    progress("Reading", 0, 1)
+    table = fitted.schema.read(data, options, id, every_row=True)
+    features, findings = fitted.schema.features(table, options)
+    ids = id_columns(fitted, table, id)
+    progress("Reading", 1, 1)
+    p = fitted.probabilities(features, jobs, progress)
+    frame = prediction_table(fitted, table, ids, p, fitted.rule.apply(p))
+    if output is not None:
+        with atomic(output) as draft:
+            write_csv(frame, draft)
+    if isinstance(data, pd.DataFrame):
+        frame.index = data.index
+    frame.attrs["findings"] = findings
+    return frame
