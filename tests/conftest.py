@@ -26,7 +26,9 @@ def make_clinic(n=300, seed=0):
             "age": np.where(rng.random(n) < 0.1, np.nan, age),
             "income": rng.integers(900, 90_000, n) + 0.25,
             "ward": ward,
-            "seen": (np.datetime64("2021-01-01") + rng.integers(0, 900, n)).astype(str),
+            "seen": (np.datetime64("2021-01-01") + rng.integers(0, 900, n).astype("m8[D]")).astype(
+                str
+            ),
             "outcome": np.where(risk > 3.5, "ill", "well"),
         }
     )

@@ -65,7 +65,10 @@ WRITERS = {
     "na.csv": text(na_rep="N/A"),
     "spaces.csv": lambda f, p: p.write_bytes(f.to_csv(index=False).replace(",", " , ").encode()),
     "empties.csv": lambda f, p: p.write_bytes(
-        f.to_csv(index=False, lineterminator=",,\n").replace("\n", "\n,,,,,,,\n\n", 3).encode()
+        f.to_csv(index=False, lineterminator="\n")
+        .replace("\n", ",,\n")
+        .replace("\n", "\n,,,,,,,\n\n", 3)
+        .encode()
     ),
     "dollars.csv": changed(income="${:,.2f}".format),
     "euros.csv": changed(";", income=lambda v: f"{v:,.2f} €".translate(str.maketrans(",.", ".,"))),

@@ -63,7 +63,7 @@ def column_importance(
         len(y), data.groups[index] if data.groups is not None and data.resampled_by else None, seed
     )
     classes = np.unique(y, return_inverse=True)[1]
-    rows = draws.totals(classes, classes.max() + 1)
+    rows = draws.totals(classes, int(classes.max()) + 1)
     found = []
     for name, rise in zip(names, loss[1:] - loss[0], strict=True):
         mean = (draws.totals(classes, len(rows), rise) / rows).mean(axis=0)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtri, stdtrit
 
-from rarebird.arrays import Floats, Ints
+from rarebird.arrays import Flags, Floats, Ints
 
 DRAWS = 1_000
 #: Independent units are pooled at random into this many blocks, which are as independent.
@@ -38,7 +38,7 @@ class Resampler:
             student = stdtrit(units - 1, 0.975) / ndtri(0.975)
             self._widen = float(student * np.sqrt((units + 1) / (units - 1)))
 
-    def totals(self, cell: Ints, cells: int, values: Floats | None = None) -> Floats:
+    def totals(self, cell: Ints, cells: int, values: Floats | Flags | None = None) -> Floats:
         """The sum of `values` (or the rows) in each cell: first as observed, then for each draw."""
         values = np.ones(len(cell)) if values is None else np.asarray(values, dtype=float)
         by_block = sparse.csr_array((values, (cell, self._block)), (cells, len(self._weights)))

@@ -57,7 +57,7 @@ def score_bins(scores: Floats, members: Flags, most: int | None = None) -> tuple
         marks = marks[np.linspace(0, len(marks) - 1, most).astype(int)]
     marks = np.unique(marks)
     at = np.searchsorted(marks, scores)
-    return 2 * at + (np.append(marks, np.inf)[at] == scores), 2 * len(marks) + 1
+    return 2 * at + (marks.take(at, mode="clip") == scores), 2 * len(marks) + 1
 
 
 def roc_auc(members: Floats, others: Floats) -> Floats:

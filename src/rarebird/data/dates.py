@@ -94,7 +94,7 @@ def _parts(found: Cells) -> dict[str, Floats]:
 
 def _seconds(parts: dict[str, Floats]) -> Floats:
     months = ((parts["year"] - 1970) * 12 + parts["month"] - 1).astype(int).astype("datetime64[M]")
-    days = months.astype("datetime64[D]") + (parts["day"] - 1).astype(int)
+    days = months.astype("datetime64[D]") + (parts["day"] - 1).astype(int).astype("timedelta64[D]")
     real = (days.astype("datetime64[M]") == months) & (parts["month"] >= 1) & (parts["month"] <= 12)
     real &= (parts["hour"] <= 24) & (parts["minute"] < 60) & (parts["second"] <= 60)
     zone = parts["east"] * 60 + np.copysign(parts["east_minutes"], parts["east"])

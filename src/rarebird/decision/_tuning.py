@@ -21,7 +21,7 @@ def _soften(labels: Floats, p: Floats, rare_rows: float) -> Floats:
 def tune_weights(p: Floats, y: Ints, weights: Floats, metric: CountMetric) -> Floats:
     """Class weights for `argmax(weights * p)` that maximise `metric`, one class at a time."""
     n, k = p.shape
-    truth = _soften(np.eye(k)[y], p, np.bincount(y, minlength=k).min()) * weights[:, None]
+    truth = _soften(np.eye(k)[y], p, int(np.bincount(y, minlength=k).min())) * weights[:, None]
     actual = truth.sum(axis=0)[:, None]
     logs, offsets = np.log(p + 1e-300), np.zeros(k)
     for label in [1] if k == 2 else [*range(k)] * (2 if k <= 20 else 1):
@@ -46,7 +46,7 @@ def tune_weights(p: Floats, y: Ints, weights: Floats, metric: CountMetric) -> Fl
 def at_precision(p: Floats, members: Flags, weights: Floats, level: float) -> float:
     """The lowest threshold that keeps precision at `level`, or else the most precise one."""
     cuts, place = np.unique(-p, return_inverse=True)
-    truth = _soften(members.astype(float), p, 4 * members.sum())
+    truth = _soften(members.astype(float), p, 4 * int(members.sum()))
     precision = np.bincount(place, truth * weights).cumsum() / np.bincount(place, weights).cumsum()
     enough = np.flatnonzero(precision >= level)
     last = enough[-1] if len(enough) else precision.argmax()

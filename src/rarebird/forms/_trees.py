@@ -105,7 +105,7 @@ class Trees(Form, stored_as="trees"):
             block = block.toarray() if sparse.issparse(block) else block
             values = self.leaves.take(self._walk(np.ascontiguousarray(block, np.float32)), axis=0)
             values = values.reshape(-1, self.lanes, len(block), self.leaves.shape[1])
-            sums.append(np.hstack(values.sum(axis=0, dtype=np.float64)))
+            sums.append(np.hstack(list(values.sum(axis=0, dtype=np.float64))))
         return LINKS[self.link](np.vstack(sums))
 
     def _walk(self, X: Floats) -> Ints:

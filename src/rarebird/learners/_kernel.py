@@ -44,7 +44,9 @@ class FourierKernel(Learner):
         waves = self._scaled(sample, rng.standard_normal((X.shape[1], self.frequencies)))
         for _ in range(self.rounds):
             learned = _along_gradients(sample, y[some], mass / mass.mean(), waves, rng)
-            learned *= np.sqrt(learned.size / max((learned**2).sum(), 1e-30) * (1 - _ROUND_SHARE))
+            learned *= np.sqrt(
+                learned.size / max(float((learned**2).sum()), 1e-30) * (1 - _ROUND_SHARE)
+            )
             mixed = learned + np.sqrt(_ROUND_SHARE) * rng.standard_normal(waves.shape)
             waves = self._scaled(sample, mixed)
         head = fit_logistic(_features(X, waves), y, weights, self.c / self.frequencies)
