@@ -334,3 +334,11 @@ def test_cases_are_not_taken_for_totals_units_or_titles(write):
     assert len(rarebird.read(write("op,a,b\ntotal,3,1\n"))) == 1
     assert len(rarebird.read(write("age,crp,died\npending,clotted,y\n" + BODY))) == 13
     assert list(rarebird.read(write("Sex:,y\n" + "m,a\nf,b\n" * 5))) == ["Sex:", "y"]
+
+
+def test_a_multi_label_files_other_labels_are_no_features(write):
+    write('<labels><label name="a"/><label name="b"/></labels>', "m.xml")
+    head = "@relation m\n@attribute x real\n@attribute a {0,1}\n@attribute b {0,1}\n@data\n"
+    path = write(head + "1,0,1\n2,1,1\n3,0,0\n", "m.arff")
+    assert rarebird.read(path).attrs["target"] == ["a", "b"]
+    assert rarebird.read(path, target="a").attrs["features"] == ["x"]

@@ -113,6 +113,11 @@ def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = Non
     if data.weights is not None:
         message = "The file's row weights are used in training. The figures count each row once."
         data.note("row-weights", None, message)
+    if target in table.default_target:
+        reason = "the file lists it as another label, which new rows will not have."
+        data.leave_out(
+            {n: ("leak-name", reason) for n in table.default_target if n in data.columns}
+        )
     data = labelled_rows(data, labels)
     data.together = data.groups
     spare = [n for n in table.columns if n not in data.columns and n not in (roles.groups, target)]

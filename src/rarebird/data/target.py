@@ -94,7 +94,7 @@ def labels_in(
     """Read the labels from one of the table's columns."""
     if wanted is None:
         if len(table.default_target) != 1:
-            several = f"It has several labels ({listing(table.default_target, 3)}). "
+            several = f"It has several labels ({listing(table.default_target, 3)})."
             raise RarebirdError(
                 f"Name the column to predict in {table.name} with --target. "
                 + (
