@@ -21,6 +21,14 @@ def take_rows(rows: Rows, index: Ints | slice) -> Rows:
     return rows.iloc[index] if hasattr(rows, "iloc") else rows[index]
 
 
+def as_numbers(values: Any) -> Floats:
+    """A pandas column of numbers or dates as floats: dates in seconds, and NaN for a blank."""
+    if values.dtype.kind != "M":
+        return values.to_numpy()
+    stamps = values.to_numpy(dtype="datetime64[s]")
+    return np.where(np.isnat(stamps), np.nan, stamps.astype(np.int64))
+
+
 def softmax(scores: Floats) -> Floats:
     """Turn each row of scores into probabilities."""
     raised = np.exp(scores - scores.max(axis=1, keepdims=True))

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rarebird.arrays import Floats
+from rarebird.arrays import Floats, as_numbers
 from rarebird.data.cells import (
     MISSING_WORDS,
     NO_NUMBER_WORDS,
@@ -235,11 +235,3 @@ def describe(column: Column, values: "pd.Series") -> Column:
     return replace(
         column, typical=float(np.quantile(numbers, 0.5, method="lower")) if len(numbers) else None
     )
-
-
-def as_numbers(values: "pd.Series") -> Floats:
-    """A number or date column as floats, with NaN for a blank."""
-    array = values.to_numpy()
-    if array.dtype.kind != "M":
-        return array
-    return np.where(np.isnat(array), np.nan, array.astype("datetime64[s]").astype(np.int64))

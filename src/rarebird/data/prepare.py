@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rarebird.arrays import Ints
+from rarebird.arrays import Ints, as_numbers
 from rarebird.data.cells import as_text, key
 from rarebird.data.checks import check_columns, check_repeats, id_likeness
-from rarebird.data.columns import Column, as_numbers, category_text, learn_columns
+from rarebird.data.columns import Column, category_text, learn_columns
 from rarebird.data.dataset import Dataset
 from rarebird.data.folds import join_groups
 from rarebird.data.kinds import KINDS, is_checkbox

@@ -65,5 +65,9 @@ class Readings:
         marked = np.asarray(pc.match_substring(self.text, ",."[convention]))
         return np.where(np.isnan(own) & (marked | ~self._grouped(other)), other, own)
 
+    def likeliest(self) -> Floats:
+        """Each row's value by the convention that more cells show, for a guess at a column."""
+        return self.by_row(self.choose(int(self.votes.argmax())))
+
     def by_row(self, values: Floats) -> Floats:
         return values if self.codes is None else np.append(values, np.nan)[self.codes]

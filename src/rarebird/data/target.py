@@ -249,8 +249,7 @@ def _unlabelled(name: str, y: Ints) -> list[Finding]:
 def _refuse_measurement(name: str, text: Cells) -> None:
     if len(text.unique()) <= 10:
         return
-    readings = read_numbers(text)
-    values = readings.by_row(readings.choose(int(readings.votes.argmax())))
+    values = read_numbers(text).likeliest()
     values = values[~np.isnan(values)]
     if len(values) <= 0.9 * (len(text) - text.null_count) or looks_like_codes(text):
         return

@@ -7,7 +7,7 @@ from scipy.special import ndtri
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rarebird.arrays import Floats, Ints, Matrix, Rows
+from rarebird.arrays import Floats, Ints, Matrix, Rows, as_numbers
 from rarebird.forms import CategoryCode, ColumnEncoding, DateCode, Form, NumberCode, Scale
 from rarebird.method import Method, generator, whole
 
@@ -95,7 +95,7 @@ class ColumnEncoder(TransformerMixin, Method):
     ) -> tuple[Form, Matrix] | None:
         """The code of a column other than numbers and its training rows, if it is of use."""
         if values.dtype.kind == "M":
-            code = _date_code(DateCode.seconds(values))
+            code = _date_code(as_numbers(values))
             return None if code is None else (code, code.apply(values))
         return None if is_prose(values) else self._encode_category(values, y, rng)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from rarebird.arrays import Floats, Ints, Matrix, Rows
+from rarebird.arrays import Floats, Ints, Matrix, Rows, as_numbers
 from rarebird.forms._base import Form, require
 
 _DAY = 86_400.0
@@ -48,13 +48,8 @@ class DateCode(Form, stored_as="date-code"):
     trend: NumberCode
     periods: Floats  # in days
 
-    @staticmethod
-    def seconds(dates: "pd.Series") -> Floats:
-        stamps = dates.to_numpy(dtype="datetime64[s]")
-        return np.where(np.isnat(stamps), np.nan, stamps.astype(np.int64))
-
     def apply(self, X: Rows) -> Floats:
-        seconds = self.seconds(X)
+        seconds = as_numbers(X)
         turns = 2 * np.pi * (seconds[:, None] / _DAY % self.periods) / self.periods
         cycles = np.nan_to_num(np.hstack([np.cos(turns), np.sin(turns)]))
         return np.hstack([self.trend.apply(seconds), cycles])

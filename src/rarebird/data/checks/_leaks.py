@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
-from rarebird.arrays import Flags, Floats, Ints, ratio, thin_classes
+from rarebird.arrays import Flags, Floats, Ints, as_numbers, ratio, thin_classes
 from rarebird.data.checks._names import named_after, words
-from rarebird.data.columns import as_numbers
 from rarebird.data.dataset import Dataset
 from rarebird.errors import RarebirdError, count, listing
 from rarebird.findings import Code

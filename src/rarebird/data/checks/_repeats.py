@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import pdtrc
 
-from rarebird.arrays import Ints, Rows, take_rows
+from rarebird.arrays import Ints, Rows, as_numbers, take_rows
 from rarebird.data.cells import Cells, as_text, distinct, key, number_key
-from rarebird.data.columns import Column, as_numbers
+from rarebird.data.columns import Column
 from rarebird.data.dataset import Dataset
 from rarebird.data.folds import join_groups
 from rarebird.data.levels import spelling

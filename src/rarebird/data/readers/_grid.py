@@ -131,8 +131,7 @@ def _is_totals(columns: list[Cells], row: int) -> bool:
         return False
 
     def numbers(cells: Cells) -> Floats:
-        found = read_numbers(cells[: row + 1])
-        return found.by_row(found.choose(int(found.votes.argmax())))
+        return read_numbers(cells[: row + 1]).likeliest()
 
     def sums_up(values: Floats) -> bool:
         above = values[:-1][~np.isnan(values[:-1])]
