@@ -5,7 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rarebird.errors import RarebirdError, RarebirdWarning
-    from rarebird.workflows import Classifier, evaluate, explain, fit, load, predict, read
+    from rarebird.workflows import (
+        Classifier,
+        compare,
+        evaluate,
+        explain,
+        fit,
+        load,
+        predict,
+        read,
+        resample,
+    )
 
 __version__ = "0.1.0"
 
@@ -13,12 +23,14 @@ __all__ = [
     "Classifier",
     "RarebirdError",
     "RarebirdWarning",
+    "compare",
     "evaluate",
     "explain",
     "fit",
     "load",
     "predict",
     "read",
+    "resample",
 ]
 
 

@@ -29,6 +29,10 @@ def atomic(path: StrPath) -> Iterator[Path]:
         raise RarebirdError(f"Could not write {final}: {error.strerror or error}.") from error
 
 
+def text_writer(make: Callable[[], str]) -> Callable[[Path], object]:
+    return lambda path: path.write_text(make(), encoding="utf-8", newline="\n")
+
+
 def check_free(paths: Iterable[Path], *, force: bool, inputs: Iterable[object] = ()) -> None:
     """Refuse, before any work is done, outputs that cannot or should not be written."""
     sources = [Path(p) for p in inputs if isinstance(p, str | os.PathLike) and Path(p).exists()]

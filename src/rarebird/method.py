@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
+from rarebird.catalog import ENTRIES
 from rarebird.errors import RarebirdError, listing
 
 
@@ -62,6 +63,16 @@ class Method(BaseEstimator):
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         dataclass(cls, kw_only=True, eq=False, repr=False)
+
+    @property
+    def title(self) -> str:
+        """The method's name in the catalogue, quoted for a message."""
+        kind = type(self).__name__
+        return repr(next((e.name for e in ENTRIES if e.target.endswith(f":{kind}")), kind))
+
+    def serves_all_labels(self, X: Any) -> bool:
+        """Whether fitting to `X` gives the same result for each of several labels."""
+        return False
 
     def check_parameters(self) -> None:
         """Apply the `_rules` of this class and of its bases."""

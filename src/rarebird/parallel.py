@@ -49,9 +49,15 @@ def fixed_budget() -> Iterator[None]:
     """Silence scikit-learn about what is by design: step limits, and trees on a few rows."""
     with warnings.catch_warnings():
         warnings.filterwarnings(
-            "ignore", message=r".*(failed to converge|number of unique classes)"
+            "ignore", message=r".*(failed to converge|did not converge|number of unique classes)"
         )
         yield
+
+
+@cache
+def work_alone() -> None:
+    """Set up a cluster's worker for good as `run_all` sets up its threads for a while."""
+    _blas().limit(limits=1)
 
 
 def run_all(

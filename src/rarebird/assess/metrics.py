@@ -17,6 +17,7 @@ from rarebird.assess.scores import (
 )
 
 _RANGES = {"kappa": (-1.0, 1.0), "mcc": (-1.0, 1.0), "brier": (0.0, 2.0)}
+_RANGES["cost"] = (-np.inf, np.inf)
 _MARKS = 128  # score bins are plenty at this many, for the width of an interval
 
 
@@ -35,6 +36,12 @@ class Scored:
     aligned: Floats | None = None
     #: The threshold of each fold, where they differ.
     thresholds: list[float] | None = None
+    #: Of each mistake, actual down and predicted across. With them, "cost" is a metric too.
+    costs: Floats | None = None
+
+    def take(self, rows: Ints) -> "Scored":
+        y, p, decided = self.y[rows], self.p[rows], self.decided[rows]
+        return Scored(y, p, decided, self.positive, costs=self.costs)
 
     @property
     def n_classes(self) -> int:
@@ -60,15 +67,21 @@ class Scored:
         ranks = [rank_metrics(self.p[:, k], self.y == k) for k in self.ranked_classes]
         for name in RANK_METRICS:
             found[name] = float(mean_where_defined(np.array([rank[name] for rank in ranks])))
+        if self.costs is not None:
+            found["cost"] = float((self.costs * table).sum() / len(self.y))
         return found | {"brier": float(brier_by_row(self.p, self.y).mean())}
+
+
+def estimates(draws: dict[str, Floats], resampler: Resampler) -> dict[str, Estimate]:
+    return {name: resampler.estimate(d, *_RANGES.get(name, (0, 1))) for name, d in draws.items()}
 
 
 class Assessment:
     """Intervals for one `Scored`, all from the same resamples."""
 
-    def __init__(self, scored: Scored) -> None:
+    def __init__(self, scored: Scored, resampler: Resampler | None = None) -> None:
         self.scored = scored
-        self._draws = Resampler(len(scored.y), scored.groups, scored.seed)
+        self._draws = resampler or Resampler(len(scored.y), scored.groups, scored.seed)
         k = scored.n_classes
         self._right = self._draws.totals(scored.y, k, scored.y == scored.decided)
         self._given = self._draws.totals(scored.decided, k)
@@ -77,6 +90,10 @@ class Assessment:
         self._prior_rows = 1 / k
 
     def overall(self) -> dict[str, Estimate]:
+        return estimates(self.draws(), self._draws)
+
+    def draws(self) -> dict[str, Floats]:
+        """Each metric as observed, and then in each resample."""
         scored, present = self.scored, self._actual[:, :1] > 0
         right, wrong = (
             self._draws.prior(scored.n_classes, self._prior_rows) * present for _ in "rw"
@@ -94,7 +111,12 @@ class Assessment:
         errors = self._draws.totals(np.zeros_like(scored.y), 1, brier_by_row(scored.p, scored.y))
         slip = self._draws.prior(1)[0]
         draws["brier"] = (errors[0] + slip) / (self._actual.sum(axis=0) + slip)
-        return {n: self._draws.estimate(d, *_RANGES.get(n, (0, 1))) for n, d in draws.items()}
+        if scored.costs is not None:
+            paid = scored.costs[scored.y, scored.decided]
+            paid = self._draws.totals(np.zeros_like(scored.y), 1, paid)[0]
+            paid += scored.costs.max(axis=1) @ wrong
+            draws["cost"] = paid / counts[2].sum(axis=0)
+        return draws
 
     def _ranking(self, k: int) -> dict[str, Floats]:
         scores, members = self.scored.p[:, k], self.scored.y == k

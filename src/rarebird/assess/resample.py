@@ -1,6 +1,8 @@
 """95% intervals by the Bayesian bootstrap (Rubin, 1981), worked out on counts rather than rows."""
 
+from copy import copy
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -37,6 +39,15 @@ class Resampler:
         if groups is not None and units > 1:
             student = stdtrit(units - 1, 0.975) / ndtri(0.975)
             self._widen = float(student * np.sqrt((units + 1) / (units - 1)))
+
+    def among(self, rows: Ints, name: str) -> Self:
+        """The same weights for some of the rows, with imagined rows that depend on `name`."""
+        some = copy(self)
+        some._block, some.rng = self._block[rows], np.random.default_rng(list(name.encode()))
+        return some
+
+    def units_among(self, rows: Ints) -> int:
+        return len(np.unique(self._block[rows]))
 
     def totals(self, cell: Ints, cells: int, values: Floats | Flags | None = None) -> Floats:
         """The sum of `values` (or the rows) in each cell: first as observed, then for each draw."""

@@ -30,6 +30,10 @@ def macro_f1(right: Floats, given: Floats, actual: Floats) -> Floats:
     return mean_where_defined(ratio(2 * right, given + actual))
 
 
+def class_f1(k: int, right: Floats, given: Floats, actual: Floats) -> Floats:
+    return ratio(2 * right[k], given[k] + actual[k], 0.0)
+
+
 def kappa(right: Floats, given: Floats, actual: Floats) -> Floats:
     n, chance = actual.sum(axis=0), (given * actual).sum(axis=0)
     return ratio(right.sum(axis=0) * n - chance, n * n - chance)

@@ -2,5 +2,17 @@
 
 from rarebird.catalog._entries import ENTRIES, SLOTS, Entry
 from rarebird.catalog._step import Step, entry, list_methods, make_method
+from rarebird.catalog._syntax import PLUS, split_outside, unbracket
 
-__all__ = ["ENTRIES", "SLOTS", "Entry", "Step", "entry", "list_methods", "make_method"]
+__all__ = [
+    "ENTRIES",
+    "PLUS",
+    "SLOTS",
+    "Entry",
+    "Step",
+    "entry",
+    "list_methods",
+    "make_method",
+    "split_outside",
+    "unbracket",
+]

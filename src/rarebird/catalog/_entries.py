@@ -1,7 +1,7 @@
 from typing import NamedTuple
 
 #: The usual order of a recipe's steps. Each slot is also a flag.
-SLOTS = ("encode", "sampler", "learner")
+SLOTS = ("encode", "select", "sampler", "learner")
 
 
 class Entry(NamedTuple):
@@ -10,6 +10,15 @@ class Entry(NamedTuple):
     target: str  # module:class
     summary: str
     citation: str = ""
+
+    @property
+    def remedy(self) -> bool:
+        """Whether the method itself does something about imbalance."""
+        return self.name in _REMEDIES or (self.slot == "sampler" and self.name != "thin")
+
+
+_REMEDIES = {"balanced-forest", "adac1", "adac2", "adac3", "rusboost", "smoteboost"}
+_REMEDIES |= {"smote-bagging", "smote-adaboost", "scut-rfe"}
 
 
 def _slot(slot: str, package: str, *lines: tuple[str, str, str, str]) -> list[Entry]:
@@ -24,7 +33,37 @@ ENTRIES = (
         ("ngrams", "NgramEncoder", "The same, with word and character n-grams of text", ""),
     ),
     *_slot(
+        "select", "selectors",
+        ("infogain", "InfoGain", "Information about the class, after cutting each feature into bins", "Fayyad 1993"),
+        ("gain-ratio", "GainRatio", "Information gain over the entropy of the bins", "Quinlan 1986"),
+        ("chi2", "ChiSquared", "Pearson's statistic on the same bins", ""),
+        ("anova", "Anova", "The F statistic of each feature", ""),
+        ("relieff", "ReliefF", "Features that tell near rows of different classes apart", "Kononenko 1994"),
+        ("forward", "Forward", "Add the feature that helps a learner most, one by one", ""),
+        ("backward", "Backward", "Drop the feature that a learner misses least, one by one", ""),
+        ("rfe", "RecursiveElimination", "Drop a model's weakest features and refit", "Guyon 2002"),
+        ("embedded", "Embedded", "Features with large lasso, ridge or tree weights", ""),
+    ),
+    *_slot(
         "sampler", "samplers",
+        ("ros", "RandomOverSampler", "Repeat random rows of the smaller classes", ""),
+        ("rus", "RandomUnderSampler", "Drop random rows of the larger classes", ""),
+        ("smote", "Smote", "New rows between a row and a neighbour of its class", "Chawla 2002"),
+        ("smote-nc", "SmoteNC", "SMOTE whose neighbours vote on each category", "Chawla 2002"),
+        ("borderline-smote", "BorderlineSmote", "SMOTE from the rows on a class's border", "Han 2005"),
+        ("adasyn", "Adasyn", "SMOTE, most where other classes crowd in", "He 2008"),
+        ("safe-level-smote", "SafeLevelSmote", "SMOTE towards the safer of the two rows", "Bunkhumpornpat 2009"),
+        ("nras", "Nras", "Delete a class's stray rows, then SMOTE", "Rivera 2017"),
+        ("swim", "Swim", "Jitter rows along the contours of the largest class", "Sharma 2018"),
+        ("rbo", "Rbo", "Walk from each seed to where the classes balance", "Koziarski 2019"),
+        ("mc-rbo", "MultiClassRbo", "RBO against an even sample of the larger classes", "Krawczyk 2020"),
+        ("ccr", "Ccr", "Clear a ball around each rare row, and fill it", "Koziarski 2017"),
+        ("mc-ccr", "MultiClassCcr", "CCR against an even sample of the larger classes", "Koziarski 2020"),
+        ("mdo", "Mdo", "New rows on the ellipsoids of the class's own spread", "Abdi 2016"),
+        ("smom", "Smom", "SMOTE that avoids directions through other classes", "Zhu 2017"),
+        ("somm", "Somm", "New rows across the class's whole range", "after Khorshidi 2020"),
+        ("scut", "Scut", "Every class to the mean size, by SMOTE or by clusters", "Agrawal 2015"),
+        ("mlsmote", "MlSmote", "SMOTE for several labels at once", "Charte 2015"),
         ("thin", "ThinSampler", "Cap the rows of a large table, keeping rare classes whole", ""),
     ),
     *_slot(
@@ -38,6 +77,25 @@ ENTRIES = (
         ("extra-trees", "ExtraTrees", "Trees with random cut points", "Geurts 2006"),
         ("oblique-forest", "ObliqueForest", "Extra trees that also cut along linear combinations", ""),
         ("balanced-forest", "BalancedForest", "Trees that each see equal numbers of every class", "Chen 2004"),
+        ("svm", "SupportVectors", "A support vector machine, Gaussian or linear", "Cortes 1995"),
+        ("knn", "NearestNeighbours", "The classes of the nearest rows", ""),
+        ("naive-bayes", "NaiveBayes", "Naive Bayes: Gaussian, or multinomial for sparse text", ""),
+        ("decision-tree", "DecisionTree", "One decision tree", "Breiman 1984"),
+        ("adaboost", "AdaBoost", "Small trees, each mending the mistakes of the last", "Freund 1997"),
+        ("adac1", "AdaC1", "AdaBoost with class costs inside the exponent", "Sun 2007"),
+        ("adac2", "AdaC2", "AdaBoost with class costs outside the exponent", "Sun 2007"),
+        ("adac3", "AdaC3", "AdaBoost with class costs in both places", "Sun 2007"),
+        ("rusboost", "RusBoost", "AdaBoost on a fresh undersample each round", "Seiffert 2010"),
+        ("smoteboost", "SmoteBoost", "AdaBoost.M2 with fresh SMOTE rows each round", "Chawla 2003"),
+        ("smote-bagging", "SmoteBagging", "Trees on bags with varying shares of SMOTE rows", "Wang 2009"),
+    ),
+    *_slot(
+        "learner", "study.committees",
+        ("smote-adaboost", "SmoteAdaBoost", "SMOTE once, then AdaBoost", "Lv 2019"),
+        ("scut-rfe", "ScutRfe", "SCUT, then RFE, then any learner", "after Edward 2023"),
+        ("stacking", "Stacking", "A learner over its members' out-of-fold probabilities", "Wolpert 1992"),
+        ("vote-avg", "AverageVote", "The mean of its members' probabilities", ""),
+        ("vote-majority", "MajorityVote", "The class that most of its members choose", ""),
     ),
 )
 # fmt: on

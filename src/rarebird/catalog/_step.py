@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import Any, Self
 
 from rarebird.catalog._entries import ENTRIES, Entry
+from rarebird.catalog._syntax import split_outside, unbracket
 from rarebird.errors import RarebirdError, suggest
 
 Value = str | int | float | bool | None
@@ -62,9 +63,9 @@ class Step:
 
     @classmethod
     def parse(cls, text: str, slot: str | None = None) -> Self:
-        name, _, rest = str(text).partition(":")
+        name, _, rest = unbracket(str(text)).partition(":")
         arguments: dict[str, Value] = {}
-        for pair in filter(str.strip, rest.split(",")):
+        for pair in filter(None, split_outside(rest, ",")):
             key, _, value = (part.strip() for part in pair.partition("="))
             key = key.replace("-", "_")
             if not key or not value or key in arguments:
@@ -78,6 +79,9 @@ class Step:
     @property
     def slot(self) -> str:
         return entry(self.name).slot
+
+    def with_default(self, key: str, value: Value) -> Self:
+        return type(self)(self.name, tuple(sorted(({key: value} | dict(self.arguments)).items())))
 
     def make(self, seed: int = 0) -> Any:
         """The estimator, checked, and seeded unless the arguments give their own seed."""

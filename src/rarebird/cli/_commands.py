@@ -8,7 +8,7 @@ import typer
 
 from rarebird import __version__
 from rarebird.cli import _flags as f
-from rarebird.cli._terminal import progress_display, show, show_table
+from rarebird.cli._terminal import progress_display, show, show_leaders, show_table
 
 app = typer.Typer(
     help="Find the rare class in skewed data, and say honestly how well it works.",
@@ -74,8 +74,10 @@ def fit(
     seed: f.Seed = 0,
     jobs: f.Jobs = None,
     encode: f.Encode = None,
+    select: f.Select = None,
     sampler: f.Sampler = None,
     learner: f.Learner = None,
+    recipe: f.Recipe = None,
     sheet: f.Sheet = None,
     encoding: f.Encoding = None,
     missing: f.Missing = None,
@@ -131,6 +133,82 @@ def evaluate(
 
 
 @app.command()
+def compare(
+    context: typer.Context,
+    source: f.Source,
+    *,
+    target: f.Target = None,
+    output: f.Folder,
+    force: f.Force = False,
+    data: f.StudyData = None,
+    encode: f.Encoders = None,
+    select: f.Selectors = None,
+    sampler: f.Samplers = None,
+    learner: f.Learners = None,
+    recipe: f.Recipes = None,
+    decisions: f.Decisions = None,
+    baseline: f.Baseline = None,
+    title: f.Title = None,
+    use: f.Use = None,
+    drop: f.Drop = None,
+    keep: f.Keep = None,
+    kind: f.Kind = None,
+    groups: f.Groups = None,
+    id: f.Id = None,
+    optimize: f.Optimize = "balanced-accuracy",
+    positive: f.Positive = None,
+    folds: f.Folds = 5,
+    repeats: f.Repeats = 1,
+    holdout: f.Holdout = None,
+    test: f.Test = None,
+    split_by: f.SplitBy = None,
+    seed: f.Seed = 0,
+    jobs: f.Jobs = None,
+    scheduler: f.Scheduler = None,
+    sheet: f.Sheet = None,
+    encoding: f.Encoding = None,
+    missing: f.Missing = None,
+    decimal: f.Decimal = None,
+    dates: f.Dates = None,
+) -> None:
+    """Try remedies side by side, and test whether any beats the baseline."""
+    flags = dict(locals())
+    # Only a flag that was typed overrules a study file.
+    typed = [n for n in flags if (how := context.get_parameter_source(n)) and how.name != "DEFAULT"]
+    result = _call("compare", {name: flags[name] for name in typed})
+    show_leaders(result)
+    files = {"Report": output / "report.html", "Table": output / "results.csv"}
+    show(result.summary, result.findings, files)
+    print(f"To train the first: {result.command}")
+
+
+@app.command()
+def resample(
+    data: f.Data,
+    *,
+    target: f.Target = None,
+    sampler: f.OneSampler,
+    output: f.File,
+    force: f.Force = False,
+    use: f.Use = None,
+    drop: f.Drop = None,
+    keep: f.Keep = None,
+    kind: f.Kind = None,
+    groups: f.Groups = None,
+    id: f.Id = None,
+    seed: f.Seed = 0,
+    sheet: f.Sheet = None,
+    encoding: f.Encoding = None,
+    missing: f.Missing = None,
+    decimal: f.Decimal = None,
+    dates: f.Dates = None,
+) -> None:
+    """Write the table with its classes balanced."""
+    frame = _call("resample", locals())
+    show(frame.attrs["summary"], frame.attrs["findings"], {"Table": output})
+
+
+@app.command()
 def explain(
     model: f.Model,
     data: f.Data,
@@ -138,6 +216,7 @@ def explain(
     output: f.Folder,
     force: f.Force = False,
     rows: f.Rows = None,
+    target: f.Label = None,
     id: f.Id = None,
     jobs: f.Jobs = None,
     sheet: f.Sheet = None,
@@ -157,7 +236,7 @@ def explain(
 
 @app.command()
 def methods(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
-    """List the encoders, samplers and learners."""
+    """List the encoders, selectors, samplers and learners."""
     from rarebird.catalog import ENTRIES
 
     lines = [{"name": e.name, "slot": e.slot, "summary": e.summary} for e in ENTRIES]

@@ -21,7 +21,8 @@ File = Annotated[Path, Option("--output", "-o", metavar="OUT.csv", help="The fil
 Force = Annotated[bool, Option("--force", help="Replace earlier results in -o.")]
 
 Target = Annotated[
-    str | None, _flag("COL", "The column to predict, or a condition such as 'G3<10'.")
+    list[str] | None,
+    _flag("COL", "The column to predict, a condition such as 'G3<10', or several labels as A,B,C."),
 ]
 Use = Annotated[list[str] | None, _flag("A,B", "Learn from these columns only.")]
 Drop = Annotated[list[str] | None, _flag("A,B", "Leave these columns out.")]
@@ -58,10 +59,42 @@ Seed = Annotated[int, _flag("N", "The same seed gives the same result.")]
 Jobs = Annotated[int | None, _flag("N", "Cores to use.  [default: all]")]
 
 Encode = Annotated[str | None, _flag("NAME", "Use this encoder; see `rarebird methods`.")]
+Select = Annotated[
+    str | None, _flag("NAME", "Keep the features that this method picks, as NAME:k=20.")
+]
 Sampler = Annotated[str | None, _flag("NAME", "Resample the training rows with this method.")]
 Learner = Annotated[
     str | None, _flag("NAME", "Use this learner alone, as NAME or NAME:key=value,key=value.")
 ]
+
+Recipe = Annotated[
+    str | None, _flag("STEPS", "All the steps in order, as 'scut + rfe + logistic'.")
+]
+
+Source = Annotated[Path, Argument(metavar="DATA|STUDY.toml", help="A table, or a study file.")]
+StudyData = Annotated[Path | None, _flag("DATA", "Run the study file on this table instead.")]
+Title = Annotated[str | None, _flag("TEXT", "The report's heading.")]
+Repeats = Annotated[int, _flag("N", "Repeat the folds or the holdout with this many seeds.")]
+Encoders = Annotated[list[str] | None, _flag("NAME", "An encoder to try. Repeat it for a grid.")]
+Selectors = Annotated[list[str] | None, _flag("NAME", "A selector to try, or none. Likewise.")]
+Samplers = Annotated[list[str] | None, _flag("NAME", "A sampler to try, or none. Likewise.")]
+Learners = Annotated[list[str] | None, _flag("NAME", "A learner to try. Likewise.")]
+Recipes = Annotated[
+    list[str] | None, _flag("STEPS", "A whole recipe to try, as 'scut + rfe + logistic'. Likewise.")
+]
+Decisions = Annotated[
+    list[str] | None,
+    _flag(
+        "tuned|plain",
+        "Score after the decision layer, or as papers do. Repeat it for both.  [default: tuned]",
+    ),
+]
+Baseline = Annotated[
+    str | None, _flag("STEPS", "The recipe to test against.  [default: the best with no remedy]")
+]
+Scheduler = Annotated[str | None, _flag("ADDRESS", "Run on the Dask cluster at this address.")]
+OneSampler = Annotated[str, _flag("NAME", "The method, as NAME or NAME:key=value,key=value.")]
+Label = Annotated[str | None, _flag("LABEL", "The label to explain, if the model has several.")]
 
 Sheet = Annotated[
     str | None, _flag("NAME", "A workbook's sheet, by name or number.  [default: the largest]")

@@ -7,10 +7,12 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from rarebird.findings import Finding
 
 _MOST_OF_A_CODE = 5
+_LEADERS = 12
 _LOG_EVERY = 10.0  # seconds between lines when there is no terminal to redraw
 
 
@@ -76,6 +78,20 @@ def show(summary: Sequence[str], findings: Sequence[Finding], files: Mapping[str
 
 
 def show_table(lines: Sequence[Mapping[str, str]]) -> None:
-    widths = {name: max(len(line[name]) for line in lines) for name in lines[0]}
+    widths = {name: max(len(name), *(len(line[name]) for line in lines)) for name in lines[0]}
     for line in [{name: name.upper() for name in widths}, *lines]:
         print("  ".join(line[name].ljust(width) for name, width in widths.items()).rstrip())
+
+
+def show_leaders(comparison: Any) -> None:
+    """The top of a comparison's leaderboard, and its baseline wherever that stands."""
+    ran = [line for line in comparison.results if not line.error]
+    shown = [line for at, line in enumerate(ran) if at < _LEADERS or line.verdict == "baseline"]
+    lines = []
+    for line in shown:
+        own = line.metrics[comparison.metric]
+        figure = "" if own.value is None else f"{own.value:.3f} ({own.low:.3f} to {own.high:.3f})"
+        metric = comparison.metric.replace("_", " ")
+        lines.append({"recipe": comparison.name(line), metric: figure, "verdict": line.verdict})
+    show_table(lines)
+    print(f"and {len(ran) - len(shown):,} more\n" * (len(ran) > len(shown)))

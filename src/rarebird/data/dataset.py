@@ -10,7 +10,7 @@ from rarebird.data.columns import Column
 from rarebird.data.target import Target
 from rarebird.findings import Code, Finding
 
-_BY_ROW = ("features", "y", "rows", "groups", "together", "copies", "weights", "dates")
+_BY_ROW = ("features", "y", "labels", "rows", "groups", "together", "copies", "weights", "dates")
 
 
 @dataclass(eq=False)
@@ -34,6 +34,21 @@ class Dataset:
     #: Columns that the user asked for by name, which no check may leave out.
     insisted: frozenset[str] = frozenset()
     findings: list[Finding] = field(default_factory=list)
+    #: With several labels, all of them and a column for each. `target` and `y` are the first.
+    targets: tuple[Target, ...] = ()
+    labels: Ints | None = None
+
+    @property
+    def Y(self) -> Ints:
+        """A column for each label, even if there is only one."""
+        return self.y[:, None] if self.labels is None else self.labels
+
+    def each(self) -> list[Self]:
+        """The same rows with each label alone."""
+        if self.labels is None:
+            return [self]
+        pairs = zip(self.targets, np.ascontiguousarray(self.labels.T), strict=True)
+        return [replace(self, target=t, y=y, targets=(), labels=None) for t, y in pairs]
 
     @property
     def class_counts(self) -> Ints:

@@ -31,9 +31,12 @@ def join_groups(groupings: Sequence[Ints | None]) -> Ints | None:
 
 
 def split(y: Ints, groups: Ints | None, shares: Floats, rng: np.random.Generator) -> Ints:
-    """Each row's part, with part `i` getting about `shares[i]` of every class."""
+    """Each row's part, with part `i` getting about `shares[i]` of every class of every label."""
     group = np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
-    table = sparse.csr_array((np.ones(len(y)), (group, y)))
+    # With several labels, each class of each label is a column to share out.
+    y = y.reshape(len(y), -1)
+    cells = group.repeat(y.shape[1]), (y + (y.max() + 1) * np.arange(y.shape[1])).ravel()
+    table = sparse.csr_array((np.ones(y.size), cells))
     size, total = table.sum(axis=1), np.maximum(table.sum(axis=0), 1)
     order = rng.permutation(len(size))
     part = np.full(len(size), -1)
@@ -73,12 +76,18 @@ def make_folds(y: Ints, groups: Ints | None, folds: int, seed: int) -> Ints:
     return np.unique(parts, return_inverse=True)[1]
 
 
+def splits_of(fold: Ints) -> list[tuple[Ints, Ints]]:
+    """The training and test rows of each fold."""
+    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(fold.max() + 1)]
+
+
 def hold_out(y: Ints, groups: Ints | None, share: float, seed: int) -> Flags:
     """A random `share` of the rows, which never takes all of a class."""
     held = split(y, groups, np.array([1 - share, share]), np.random.default_rng([seed, 2])) == 1
-    for label in np.setdiff1d(y, y[~held]):
-        row = np.flatnonzero(y == label)[0]
-        held[row if groups is None else groups == groups[row]] = False
+    for own in y.reshape(len(y), -1).T:
+        for label in np.setdiff1d(own, own[~held]):
+            row = np.flatnonzero(own == label)[0]
+            held[row if groups is None else groups == groups[row]] = False
     return held
 
 

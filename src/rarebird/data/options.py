@@ -28,7 +28,7 @@ class ReadOptions:
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class DataOptions(ReadOptions):
-    target: str | None = None
+    target: Names = None
     use: Names = None
     drop: Names = None
     keep: Names = None

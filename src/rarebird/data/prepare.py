@@ -1,24 +1,31 @@
 """From a table and the user's flags to a dataset."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rarebird.arrays import Ints, as_numbers
+from rarebird.arrays import Flags, Ints, as_numbers
 from rarebird.data.cells import as_text, key
-from rarebird.data.checks import check_columns, check_repeats, id_likeness
+from rarebird.data.checks import (
+    SYNTHETIC,
+    check_columns,
+    check_repeats,
+    id_likeness,
+    synthetic_rows,
+)
 from rarebird.data.columns import Column, category_text, learn_columns
 from rarebird.data.dataset import Dataset
 from rarebird.data.folds import join_groups
 from rarebird.data.kinds import KINDS, is_checkbox
 from rarebird.data.levels import find_levels
+from rarebird.data.multilabel import read_labels
 from rarebird.data.options import DataOptions, as_list
 from rarebird.data.readers._memory import to_cells
 from rarebird.data.table import WEIGHT_COLUMN, Table
-from rarebird.data.target import Labels, labels_from, labels_in
+from rarebird.data.target import Labels
 from rarebird.errors import RarebirdError, count, listing, one_of
 from rarebird.findings import Finding
 
@@ -51,7 +58,7 @@ def stated_kinds(table: Table, options: DataOptions) -> dict[str, str]:
     return {table.require(name.strip(), "--kind"): kind for name, kind in pairs}
 
 
-def assign_roles(table: Table, options: DataOptions, target: str | None) -> Roles:
+def assign_roles(table: Table, options: DataOptions, targets: Sequence[str]) -> Roles:
     use, drop, keep, ids = (
         table.require_all(getattr(options, flag), f"--{flag}")
         for flag in ("use", "drop", "keep", "id")
@@ -61,11 +68,11 @@ def assign_roles(table: Table, options: DataOptions, target: str | None) -> Role
     groups = None if options.groups is None else table.require(options.groups, "--groups")
     split_by = None if options.split_by is None else table.require(options.split_by, "--split-by")
     insisted = frozenset([*use, *keep])
-    if target is not None and target in (*insisted, groups, split_by):
+    for target in (name for name in targets if name in (*insisted, groups, split_by)):
         raise RarebirdError(f"{target!r} is the target, so it cannot have another role as well.")
     if both := insisted.intersection(drop):
         raise RarebirdError(f"{listing(sorted(both))} cannot be both dropped and used. Choose one.")
-    aside = {target, groups, split_by, WEIGHT_COLUMN, *ids, *drop} - insisted
+    aside = {*targets, groups, split_by, WEIGHT_COLUMN, *ids, *drop} - insisted
     features = [n for n in table.columns if n not in aside and (n in insisted or not use)]
     return Roles(features, insisted, ids, groups, split_by)
 
@@ -73,16 +80,13 @@ def assign_roles(table: Table, options: DataOptions, target: str | None) -> Role
 def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = None) -> Dataset:
     """Read the labelled rows and run the checks that do not look at the labels."""
     kinds = stated_kinds(table, options)
-    if y is None:
-        labels = labels_in(table, options.target, options, kinds)
-    else:
-        labels = labels_from(y, table.n_rows, options)
+    every = read_labels(table, options.target, y, options, kinds)
     # Labels passed apart may still be in the frame under their own name.
-    inside = y is None or (table.named and hasattr(y, "name"))
-    target = table.find(labels.target.column.name) if inside else None
-    roles = assign_roles(table, options, target)
-    findings = [*table.findings, *labels.findings]
-    if target and y is not None:
+    inside = y is None or (table.named and (hasattr(y, "name") or len(every) > 1))
+    targets = [name for own in every if inside and (name := table.find(own.target.column.name))]
+    roles = assign_roles(table, options, targets)
+    findings = [*table.findings, *(finding for own in every for finding in own.findings)]
+    for target in targets if y is not None else ():
         message = f"Left out {target!r}: y has its name. If y does not come from it, rename y."
         findings.append(Finding("leak-name", target, message))
     if groups is None and roles.groups is None and (record := _redcap_record(table)):
@@ -92,7 +96,10 @@ def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = Non
             f"This is a REDCap export with several rows to a record, so {record!r} is the group."
         )
         findings.append(Finding("redcap-export", record, message))
-    parsed = learn_columns(table, roles.features, options, kinds)
+    made_up = None if SYNTHETIC in (*roles.insisted, *targets) else synthetic_rows(table, findings)
+    if made_up is not None:
+        roles.features = [name for name in roles.features if name != SYNTHETIC]
+    parsed, labels = learn_columns(table, roles.features, options, kinds), every[0]
     data = Dataset(
         parsed.frame(roles.features) if table.matrix is None else table.matrix,
         parsed.columns,
@@ -113,14 +120,16 @@ def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = Non
     if data.weights is not None:
         message = "The file's row weights are used in training. The figures count each row once."
         data.note("row-weights", None, message)
-    if target in table.default_target:
+    if set(targets) & set(table.default_target):
         reason = "the file lists it as another label, which new rows will not have."
         data.leave_out(
             {n: ("leak-name", reason) for n in table.default_target if n in data.columns}
         )
-    data = labelled_rows(data, labels)
+    data = labelled_rows(data, every, made_up)
     data.together = data.groups
-    spare = [n for n in table.columns if n not in data.columns and n not in (roles.groups, target)]
+    spare = [
+        n for n in table.columns if n not in data.columns and n not in (roles.groups, *targets)
+    ]
     others = {
         n: _levels(table, n).iloc[data.rows] for n in spare if n in roles.ids or id_likeness(n)
     }
@@ -129,10 +138,18 @@ def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = Non
     return data
 
 
-def labelled_rows(data: Dataset, labels: Labels) -> Dataset:
-    if (labels.y < 0).all():
-        raise RarebirdError(f"No row has a label in {labels.target.column.name!r}.")
-    return data.take(np.flatnonzero(labels.y >= 0))
+def labelled_rows(data: Dataset, every: Sequence[Labels], made_up: Flags | None) -> Dataset:
+    """The real rows that have every label."""
+    known = np.all([labels.y >= 0 for labels in every], axis=0)
+    if made_up is not None:
+        known &= ~made_up
+    if not known.any():
+        names = listing(labels.target.column.name for labels in every)
+        raise RarebirdError(f"No row has a label in {'all of ' * (len(every) > 1)}{names}.")
+    if len(every) > 1:
+        data.targets = tuple(labels.target for labels in every)
+        data.labels = np.column_stack([labels.y for labels in every])
+    return data.take(np.flatnonzero(known))
 
 
 def _levels(table: Table, name: str) -> "pd.Series":

@@ -88,23 +88,15 @@ class Labels:
     findings: list[Finding]
 
 
-def labels_in(
-    table: Table, wanted: str | None, options: ReadOptions, kinds: dict[str, str]
-) -> Labels:
+def column_tested(table: Table, text: str) -> str | None:
+    """The column that `text` is a condition on, if it is one."""
+    condition = _CONDITION.fullmatch(text.strip())
+    return table.find(condition[1]) if condition else None
+
+
+def labels_in(table: Table, wanted: str, options: ReadOptions, kinds: dict[str, str]) -> Labels:
     """Read the labels from one of the table's columns."""
-    if wanted is None:
-        if len(table.default_target) != 1:
-            several = f"It has several labels ({listing(table.default_target, 3)})."
-            raise RarebirdError(
-                f"Name the column to predict in {table.name} with --target. "
-                + (
-                    several
-                    if table.default_target
-                    else f"Its columns are {listing(table.columns, 15)}."
-                )
-            )
-        (wanted,) = table.default_target
-    condition = None if table.find(str(wanted)) else _CONDITION.fullmatch(str(wanted).strip())
+    condition = None if table.find(wanted) else _CONDITION.fullmatch(wanted.strip())
     name = table.require(condition[1] if condition else wanted, "--target")
     column = Column(name, "category", value_labels=tuple(table.value_labels.get(name, {}).items()))
     if condition:
@@ -118,7 +110,7 @@ def labels_in(
     return _learn(Target(column, label_type=label_type), text)
 
 
-def labels_from(y: Any, n_rows: int, options: ReadOptions) -> Labels:
+def labels_from(y: Any, n_rows: int, options: ReadOptions, unnamed: str = "y") -> Labels:
     """Read labels that were given apart from the table, as scikit-learn does."""
     from sklearn.utils import column_or_1d
 
@@ -137,7 +129,7 @@ def labels_from(y: Any, n_rows: int, options: ReadOptions) -> Labels:
             raise RarebirdError(
                 "Unknown label type: y is continuous. Make classes of it first, such as y < 10."
             )
-    column = Column(name.strip() if isinstance(name, str) and name.strip() else "y", "category")
+    column = Column(name.strip() if isinstance(name, str) and name.strip() else unnamed, "category")
     text = _text(column, cells, options)
     if pa.types.is_boolean(cells.type):
         text = relabel(text, {"true": "True", "false": "False"})

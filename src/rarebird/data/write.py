@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from rarebird.data.cells import Cells
+from rarebird.data.cells import Cells, as_text
 from rarebird.data.readers import READERS
 from rarebird.errors import RarebirdError
 
@@ -36,6 +36,7 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
     columns = []
     for _, values in frame.items():
         cells = pa.array(values, from_pandas=True)
+        cells = as_text(cells) if pa.types.is_timestamp(cells.type) else cells
         numeric = pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type)
         columns.append(cells if numeric else _defuse(cells.cast(pa.large_string())))
     names = _defuse(pa.array([str(name) for name in frame.columns])).to_pylist()

@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from rarebird.arrays import Floats, Ints, ratio
-from rarebird.assess.scores import macro_f1, mcc
+from rarebird.assess.scores import class_f1, macro_f1, mcc
 from rarebird.data.cells import as_text
 from rarebird.data.columns import learn_columns
 from rarebird.data.options import ReadOptions
@@ -26,6 +27,11 @@ _WORDS = {
     "specificity@recall": "specificity at a recall of {:g} or more",
     "cost": "the lowest expected cost",
 }
+_METRICS = {
+    "f1": "macro_f1",
+    "recall@precision": "average_precision",
+    "specificity@recall": "roc_auc",
+}
 _USAGE = [*list(_WORDS)[:4], "recall@precision=0.8", "specificity@recall=0.9", "cost=FILE"]
 
 
@@ -35,6 +41,8 @@ class Aim:
     positive: int
     level: float | None = None
     costs: Floats | None = None
+    #: Whether the label is one of several, for which F1 is the positive class's alone.
+    one_of_several: bool = False
 
     @classmethod
     def parse(cls, text: str, target: Target, positive: int) -> Self:
@@ -59,6 +67,11 @@ class Aim:
         return f"{words} (costs by actual class, then predicted, in the classes' order: {rows})"
 
     @property
+    def metric(self) -> str:
+        """What ranks recipes. An aim with a level may be missed, so its whole curve stands in."""
+        return _METRICS.get(self.name, self.name.replace("-", "_"))
+
+    @property
     def tuned(self) -> bool:
         """Whether the rule is fitted to the labels, rather than following from the aim alone."""
         return self.name in ("f1", "mcc") or self.level is not None
@@ -76,7 +89,8 @@ class Aim:
         elif self.name == "balanced-accuracy":
             gains = ratio(np.ones(1), shares, 0.0)
         else:
-            gains = tune_weights(p, y, weights, macro_f1 if self.name == "f1" else mcc)
+            f1 = partial(class_f1, self.positive) if self.one_of_several else macro_f1
+            gains = tune_weights(p, y, weights, f1 if self.name == "f1" else mcc)
         return rule_for(np.diag(gains), self.positive)
 
 

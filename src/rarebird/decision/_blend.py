@@ -18,6 +18,8 @@ def blend_weights(likelihood: Floats, weights: Floats) -> Floats:
 
     `likelihood[m, i]` is the probability that member `m` gave to row `i`'s own class.
     """
+    if len(likelihood) == 1:
+        return np.ones(1)
     likelihood = likelihood + 1e-9
     mixture = np.full(len(likelihood), 1 / len(likelihood))
     for _ in range(100):

@@ -71,6 +71,11 @@ class ColumnEncoder(TransformerMixin, Method):
         self.form_ = ColumnEncoding(tuple(codes), tuple(codes.values()))
         return self.form_.join(X, blocks)
 
+    def serves_all_labels(self, X: Rows) -> bool:
+        """The labels matter only to the class rates of a category with many levels."""
+        others = X.select_dtypes(exclude=["number", "datetime"]) if hasattr(X, "iloc") else {}
+        return all(is_prose(others[n]) or others[n].nunique() <= self.levels for n in others)
+
     def transform(self, X: Rows) -> Matrix:
         check_is_fitted(self)
         X = self._checked(X, reset=False)

@@ -1,4 +1,5 @@
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
 from typing import Any, ClassVar, dataclass_transform
 
 from rarebird.arrays import Matrix, Rows
@@ -17,6 +18,14 @@ class Record:
         if stored_as:
             cls.stored_as = stored_as
             Record.by_name[stored_as] = cls
+
+    def parts(self) -> Iterator["Record"]:
+        """This record and all those inside it."""
+        yield self
+        for value in (getattr(self, field.name) for field in fields(self)):  # type: ignore[arg-type]
+            for item in value if isinstance(value, tuple) else (value,):
+                if isinstance(item, Record):
+                    yield from item.parts()
 
     def check(self) -> None:
         """Raise ValueError if the fields, as read from a file, do not fit together."""

@@ -39,18 +39,31 @@ class Blend(Form, stored_as="blend"):
         require(self.weights.shape == (len(self.members),), "a member lacks its weight")
 
     def apply(self, X: Rows) -> Floats:
-        # Members often begin with the very same fitted step, which then runs once.
-        shared: dict[int, Matrix] = {}
+        return np.einsum("m,mnk->nk", self.weights, np.array(_apply_each(self.members, X)))
 
-        def run(member: Form) -> Floats:
-            if not isinstance(member, Chain):
-                return member.apply(X)
-            first, *rest = member.steps
-            if id(first) not in shared:
-                shared[id(first)] = first.apply(X)
-            return Chain(tuple(rest)).apply(shared[id(first)])
 
-        return np.einsum("m,mnk->nk", self.weights, np.array([run(m) for m in self.members]))
+class Beside(Form, stored_as="beside"):
+    """The members' outputs side by side."""
+
+    members: tuple[Form, ...]
+
+    def apply(self, X: Rows) -> Floats:
+        return np.hstack(_apply_each(self.members, X))
+
+
+def _apply_each(members: tuple[Form, ...], X: Rows) -> list[Floats]:
+    # Members often begin with the very same fitted step, which then runs once.
+    shared: dict[int, Matrix] = {}
+
+    def run(member: Form) -> Floats:
+        if not isinstance(member, Chain):
+            return member.apply(X)
+        first, *rest = member.steps
+        if id(first) not in shared:
+            shared[id(first)] = first.apply(X)
+        return Chain(tuple(rest)).apply(shared[id(first)])
+
+    return [run(member) for member in members]
 
 
 class ClassMap(Form, stored_as="class-map"):

@@ -29,6 +29,8 @@ class Learner(ClassifierMixin, Method):
     tilt_ : array of shape (classes,)
         How much training favoured each class. Dividing the probabilities by it restores the
         class shares of the training rows.
+    notes_ : list of str
+        Where the method had to depart from its settings.
     """
 
     balance: float = 0.0
@@ -53,6 +55,7 @@ class Learner(ClassifierMixin, Method):
         mass = np.bincount(y, weights)
         self.tilt_ = ratio(mass.max(keepdims=True), mass, 1.0) ** self.balance
         weights = weights * self.tilt_[y]
+        self.notes_: list[str] = []
         with fixed_budget():
             self.form_ = self._learn(X, y, weights / weights.mean(), generator(self.random_state))
         return self

@@ -4,14 +4,13 @@ from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
-from sklearn import config_context
-from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.extmath import randomized_svd
 
 from rarebird.arrays import Floats, Ints, Matrix, thin_classes
-from rarebird.forms import Append, Chain, Form, Linear, Trees
+from rarebird.forms import Append, Chain, Form, Linear
 from rarebird.learners._base import Learner
 from rarebird.learners._linear import fit_logistic
+from rarebird.learners._tree import grow, node_shares, summed
 from rarebird.method import FRACTION, new_seed, whole
 
 _LEAF_VALUES = 20_000  # rows × classes that one tree may spend on single-row leaves
@@ -50,25 +49,17 @@ class RandomForest(Learner):
         tried = max(1, min(tried, max(root, _MOST_TRIED)))
         whole_table = X.tocsc() if sparse.issparse(X) else np.asfortranarray(X)
         state = np.random.RandomState(new_seed(rng))
-        trees, values = [], []
+        trees = []
         # scikit-learn's own forests spend longer preparing a small tree than growing it.
-        with config_context(skip_parameter_validation=True, assume_finite=True):
-            for _ in range(self.trees):
-                part, labels, mass = whole_table, y, weights
-                if (drawn := self._draw(members, rng)) is not None:
-                    rows, times = np.unique(drawn, return_counts=True)
-                    part, labels, mass = X[rows], y[rows], weights[rows] * times
-                tree = DecisionTreeClassifier(
-                    criterion="entropy",
-                    splitter=self._splitter,
-                    max_features=tried,
-                    min_samples_leaf=self.leaf or 1 + len(labels) * len(members) // _LEAF_VALUES,
-                    random_state=state,
-                ).fit(part, labels, mass + 1e-12, check_input=sparse.issparse(part))
-                trees.append(tree.tree_)
-                values.append(np.zeros((tree.tree_.node_count, len(members)), np.float32))
-                values[-1][:, tree.classes_] = tree.tree_.value[:, 0] / self.trees
-        return Trees.from_sklearn(trees, values, "identity")
+        for _ in range(self.trees):
+            part, labels, mass = whole_table, y, weights
+            if (drawn := self._draw(members, rng)) is not None:
+                rows, times = np.unique(drawn, return_counts=True)
+                part, labels, mass = X[rows], y[rows], weights[rows] * times
+            leaf = self.leaf or 1 + len(labels) * len(members) // _LEAF_VALUES
+            settings = {"splitter": self._splitter, "max_features": tried, "min_samples_leaf": leaf}
+            trees.append(grow(part, labels, mass, state, criterion="entropy", **settings))
+        return summed(trees, [node_shares(tree, len(members)) / self.trees for tree in trees])
 
 
 class ExtraTrees(RandomForest):

@@ -1,37 +1,18 @@
 """The report's charts, as inline SVG."""
 
-import io
-import re
-import warnings
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
-import matplotlib
 import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+
+from rarebird.report._drawing import COLOURS, GREY, by_row, chart, shortened
 
 if TYPE_CHECKING:
     from rarebird.report._report import Report
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999933")
-_GREY = "#7a828c"
-_STYLE = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "rarebird",
-    "text.parse_math": False,  # A label such as "$5 to $10" is not a formula.
-    "text.usetex": False,
-    "font.size": 9.5,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": _GREY,
-    "axes.grid": True,
-    "grid.color": "#e8ebee",
-    "legend.fontsize": 8.5,
-    "legend.edgecolor": "none",
-}
 _UNIT = (-0.02, 1.02)
 
 
@@ -39,28 +20,23 @@ def draw_charts(report: "Report") -> dict[str, Markup]:
     drawn = {"calibration": _calibration, "decision": _decision}
     if report.curves.ranking:
         drawn |= {"precision_recall": _precision_recall, "roc": _roc}
-    charts = {}
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
-        # The browser draws the text, with its own fonts.
-        warnings.filterwarnings("ignore", message="Glyph .* missing from")
-        for name, draw in drawn.items():
-            figure = Figure(figsize=(4.4, 3.6))
-            draw(figure.add_axes((0.15, 0.14, 0.82, 0.83)), report)
-            charts[name] = _svg(figure, name)
-    return charts
+    box = 0.15, 0.14, 0.82, 0.83
+    return {n: chart(n, (4.4, 3.6), box, partial(draw, report=report)) for n, draw in drawn.items()}
 
 
-def _svg(figure: Figure, name: str) -> Markup:
-    text = io.StringIO()
-    figure.savefig(
-        text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
-    )
-    svg = text.getvalue()
-    svg = re.sub(
-        r"<style.*?</style>| xmlns(:\w+)?=\"[^\"]*\"", "", svg[svg.index("<svg") :], flags=re.S
-    )
-    # Ids must be unique in the page, which holds several charts.
-    return Markup(re.sub(r'( id="|href="#|"url\(#)', rf"\1{name}-", svg))
+def label_chart(reports: "list[Report]") -> Markup:
+    """Each label's average precision, beside its share of the rows."""
+
+    def draw(axes: Axes) -> None:
+        figures = [list(vars(own.metrics["average_precision"]).values()) for own in reports]
+        (value, low, high), rows = np.array(figures, float).T, np.arange(len(reports))
+        shares = [own.positive_class["rows"] / own.validation["rows"] for own in reports]
+        axes.hlines(rows, low, high, color=COLOURS[0])
+        axes.plot(value, rows, "o", color=COLOURS[0])
+        axes.plot(shares, rows, "|", color=GREY, markersize=10, markeredgewidth=2)
+        axes.set(xlim=_UNIT)
+
+    return by_row("labels", [own.target for own in reports], "Average precision", draw)
 
 
 def _legend(
@@ -69,10 +45,7 @@ def _legend(
     where: Literal["best", "lower right", "upper right"],
 ) -> None:
     # A label that starts with an underscore would be hidden.
-    labels = [
-        "\u200b" + re.sub(r"[\x00-\x1f]", " ", t if len(t) <= 32 else t[:31] + "…")
-        for _, t in lines
-    ]
+    labels = ["\u200b" + shortened(text, 32) for _, text in lines]
     axes.legend([line for line, _ in lines], labels, loc=where)
 
 
@@ -89,7 +62,7 @@ def _rule_label(report: "Report") -> str:
 
 def _precision_recall(axes: Axes, report: "Report") -> None:
     lines, curves = [], report.curves.ranking
-    for curve, colour in zip(curves, _COLOURS, strict=False):
+    for curve, colour in zip(curves, COLOURS, strict=False):
         x, y = [0, *curve.recall], [curve.precision[0], *curve.precision]
         (line,) = axes.plot(x, y, color=colour, drawstyle="steps-pre")
         lines.append((line, report.classes[curve.label]["label"]))
@@ -97,19 +70,19 @@ def _precision_recall(axes: Axes, report: "Report") -> None:
             dot = _dot(axes, curve.decisions[0], curve.decisions[1], colour)
             lines += [(dot, _rule_label(report))] * (len(curves) == 1)
     if len(curves) == 1:
-        lines.append((axes.axhline(curves[0].share, color=_GREY, linestyle=":"), "chance"))
+        lines.append((axes.axhline(curves[0].share, color=GREY, linestyle=":"), "chance"))
     axes.set(xlim=_UNIT, ylim=_UNIT, xlabel="Recall (sensitivity)", ylabel="Precision (PPV)")
     _legend(axes, lines, "best")
 
 
 def _roc(axes: Axes, report: "Report") -> None:
     lines, curves = [], report.curves.ranking
-    for curve, colour in zip(curves, _COLOURS, strict=False):
+    for curve, colour in zip(curves, COLOURS, strict=False):
         (line,) = axes.plot([0, *curve.false_positive_rate], [0, *curve.recall], color=colour)
         dot = _dot(axes, curve.decisions[2], curve.decisions[0], colour)
         lines.append((line, report.classes[curve.label]["label"]))
         lines += [(dot, _rule_label(report))] * (len(curves) == 1)
-    lines.append((axes.plot([0, 1], [0, 1], ":", color=_GREY)[0], "chance"))
+    lines.append((axes.plot([0, 1], [0, 1], ":", color=GREY)[0], "chance"))
     axes.set(
         xlim=_UNIT, ylim=_UNIT, xlabel="False-positive rate (1 − specificity)", ylabel="Sensitivity"
     )
@@ -122,7 +95,7 @@ def _threshold_line(axes: Axes, report: "Report") -> list[tuple[Line2D, str]]:
         return []
     return [
         (
-            axes.axvline(threshold, color=_COLOURS[1], linestyle="--", linewidth=1),
+            axes.axvline(threshold, color=COLOURS[1], linestyle="--", linewidth=1),
             _rule_label(report),
         )
     ]
@@ -134,11 +107,11 @@ def _calibration(axes: Axes, report: "Report") -> None:
     # Wilson's interval
     middle = (observed * rows + 1.92) / (rows + 3.84)
     reach = 1.96 * np.sqrt(observed * (1 - observed) * rows + 0.96) / (rows + 3.84)
-    axes.vlines(bins.predicted, middle - reach, middle + reach, color=_COLOURS[0], alpha=0.4)
+    axes.vlines(bins.predicted, middle - reach, middle + reach, color=COLOURS[0], alpha=0.4)
     top = min(1.0, 1.1 * max(*bins.predicted, *(middle + reach), report.decision["threshold"] or 0))
     lines = [
-        (axes.plot(bins.predicted, observed, "o-", color=_COLOURS[0], markersize=4)[0], "model"),
-        (axes.plot([0, 1], [0, 1], ":", color=_GREY)[0], "perfect"),
+        (axes.plot(bins.predicted, observed, "o-", color=COLOURS[0], markersize=4)[0], "model"),
+        (axes.plot([0, 1], [0, 1], ":", color=GREY)[0], "perfect"),
         *_threshold_line(axes, report),
     ]
     span = (-0.02 * top, 1.02 * top)
@@ -150,13 +123,13 @@ def _decision(axes: Axes, report: "Report") -> None:
     curve = report.curves.decision
     model, everyone = 100 * np.array(curve.model), 100 * np.array(curve.flag_all)
     lines = [
-        (axes.plot(curve.threshold, model, color=_COLOURS[0])[0], "model"),
-        (axes.plot(curve.threshold, everyone, color=_GREY)[0], "flag everyone"),
-        (axes.axhline(0, color=_GREY, linestyle=":"), "flag no one"),
+        (axes.plot(curve.threshold, model, color=COLOURS[0])[0], "model"),
+        (axes.plot(curve.threshold, everyone, color=GREY)[0], "flag everyone"),
+        (axes.axhline(0, color=GREY, linestyle=":"), "flag no one"),
         *_threshold_line(axes, report),
     ]
     if curve.at_saved_threshold is not None:
-        _dot(axes, report.decision["threshold"], 100 * curve.at_saved_threshold, _COLOURS[0])
+        _dot(axes, report.decision["threshold"], 100 * curve.at_saved_threshold, COLOURS[0])
     top = max(everyone[0], 0.01)
     axes.set(
         ylim=(-0.2 * top, 1.15 * top),

@@ -1,14 +1,11 @@
 """HTML pages, each one file that opens offline."""
 
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-if TYPE_CHECKING:
-    from rarebird.report._report import Report
-
-_METRICS = {
+METRICS = {
     "balanced_accuracy": ("Balanced accuracy", "The mean of the classes' sensitivities"),
     "accuracy": ("Accuracy", "The share of all rows that are right; flatters skewed data"),
     "macro_f1": ("Macro F1", "The mean of the classes' F1, which balances sensitivity and PPV"),
@@ -23,6 +20,10 @@ _METRICS = {
         "Brier score",
         "Squared error of the probabilities, summed over classes; lower is better",
     ),
+    "cost": ("Mean cost", "Of each row's decision, by the cost file; lower is better"),
+    "micro_f1": ("Micro F1", "F1 over all rows and labels together, so common labels count most"),
+    "hamming_loss": ("Hamming loss", "The share of single labels that are wrong; lower is better"),
+    "subset_accuracy": ("Subset accuracy", "The share of rows whose labels are all right"),
 }
 
 
@@ -38,10 +39,4 @@ def _templates() -> Environment:
 
 
 def render(template: str, **values: Any) -> str:
-    return _templates().get_template(template).render(**values)
-
-
-def report_page(report: "Report") -> str:
-    from rarebird.report._charts import draw_charts
-
-    return render("report.html", r=report, charts=draw_charts(report), metric_words=_METRICS)
+    return _templates().get_template(template).render(**values, metric_words=METRICS)

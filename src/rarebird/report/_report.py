@@ -1,4 +1,5 @@
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -14,7 +15,10 @@ from rarebird.study.model import Model
 
 #: Findings that change what the figures mean come before those about reading the file.
 _FIRST = (
+    "recipe-failed",
     "leak",
+    "synthetic",
+    "model-holds",
     "seen-in",
     "no-signal",
     "near-perfect",
@@ -27,8 +31,22 @@ _FIRST = (
 )
 
 
+class Document:
+    """A dataclass of results, which prints as its summary."""
+
+    summary: list[str]
+
+    def to_json(self) -> str:
+        fields = asdict(self)  # type: ignore[call-overload]
+        ordered = {name: fields[name] for name in ("summary", "findings", "metrics")} | fields
+        return json.dumps(ordered, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+    def __repr__(self) -> str:
+        return "\n".join(self.summary)
+
+
 @dataclass(repr=False)
-class Report:
+class Report(Document):
     """What `report.json` holds. docs/report.md describes each field."""
 
     data: str
@@ -52,18 +70,15 @@ class Report:
     summary: list[str] = field(default_factory=list)
     methods: str = ""
 
-    def to_json(self) -> str:
-        fields = asdict(self)
-        ordered = {name: fields[name] for name in ("summary", "findings", "metrics")} | fields
-        return json.dumps(ordered, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+    @property
+    def positive_class(self) -> dict[str, Any]:
+        return next(entry for entry in self.classes if entry["label"] == self.positive)
 
     def to_html(self) -> str:
-        from rarebird.report._pages import report_page
+        from rarebird.report._charts import draw_charts
+        from rarebird.report._pages import render
 
-        return report_page(self)
-
-    def __repr__(self) -> str:
-        return "\n".join(self.summary)
+        return render("report.html", r=self, charts=draw_charts(self))
 
 
 def build_report(
@@ -106,7 +121,7 @@ def build_report(
             "fold_thresholds": scored.thresholds,
         },
         prevalence=prevalence,
-        findings=sorted([*findings, *_extreme(metrics["roc_auc"])], key=_urgency),
+        findings=by_urgency([*findings, *_extreme(metrics["roc_auc"])]),
         columns={column.name: column.kind for column in model.schema.columns},
         importance=importance,
         leaderboard=[
@@ -136,6 +151,10 @@ def _extreme(auc: Estimate) -> list[Finding]:
         f"({auc.low:.2f} to {auc.high:.2f}), and chance is 0.5. Do not rely on it."
     )
     return [Finding("no-signal", None, message)]
+
+
+def by_urgency(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=_urgency)
 
 
 def _urgency(finding: Finding) -> int:

@@ -1,6 +1,6 @@
 """The report's sentences."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rarebird.assess.resample import DRAWS, Estimate
 from rarebird.errors import count
@@ -9,10 +9,10 @@ if TYPE_CHECKING:
     from rarebird.report._report import Report
 
 
-def _per_100(share: float | None) -> str:
+def per_100(share: float | None) -> str:
     """Whole numbers, except where rounding would say "none" or "all" untruly.
 
-    >>> _per_100(0.874), _per_100(0.002), _per_100(0.9991), _per_100(1.0)
+    >>> per_100(0.874), per_100(0.002), per_100(0.9991), per_100(1.0)
     ('87', '0.2', '99.9', '100')
     """
     value = 100 * (share or 0)
@@ -21,15 +21,14 @@ def _per_100(share: float | None) -> str:
     return f"{value:,.0f}"
 
 
-def _percent(estimate: Estimate) -> str:
+def percent(estimate: Estimate) -> str:
     value, low, high = (
         f"{100 * (x or 0):.1f}" for x in (estimate.value, estimate.low, estimate.high)
     )
     return f"{value}% ({low} to {high})"
 
 
-def scored_rows(report: "Report") -> str:
-    about = report.validation
+def scored_rows(about: dict[str, Any]) -> str:
     rows, column = count(about["rows"], "row"), about.get("column")
     return {
         "cross-validation": f"{about.get('folds')}-fold cross-validation on {rows}",
@@ -47,45 +46,45 @@ def summary(report: "Report") -> list[str]:
     alarms = sum(row[at] for row in report.confusion) - report.confusion[at][at]
     if own["rows"]:
         lines.append(
-            f"Of 100 {name} cases, the model finds {_per_100(found.value)} "
-            f"(95% interval {_per_100(found.low)} to {_per_100(found.high)})"
+            f"Of 100 {name} cases, the model finds {per_100(found.value)} "
+            f"(95% interval {per_100(found.low)} to {per_100(found.high)})"
             + (f", judging by only {count(own['rows'], 'case')}." if own["rows"] < 30 else ".")
         )
     else:
         lines.append(f"These rows hold no {name} case, so they cannot show how many it finds.")
     if total > own["rows"]:
         line = (
-            f"It raises a false alarm for {_per_100(alarms / (total - own['rows']))} "
+            f"It raises a false alarm for {per_100(alarms / (total - own['rows']))} "
             "of 100 other cases"
         )
         right = own["ppv"].value
         lines.append(
-            line + ("." if right is None else f", so {_per_100(right)}% of its alarms are right.")
+            line + ("." if right is None else f", so {per_100(right)}% of its alarms are right.")
         )
     if (adjusted := own.get("ppv_at_prevalence")) and adjusted.value is not None:
         lines.append(
             f"Where {100 * (report.prevalence or 0):g}% of cases are {name}, "
-            f"{_per_100(adjusted.value)}% of its alarms would be right."
+            f"{per_100(adjusted.value)}% of its alarms would be right."
         )
     commonest = max(report.classes, key=lambda entry: entry["training_rows"])
     present = sum(entry["rows"] > 0 for entry in report.classes)
     guess = "all, with a false alarm for all other cases" if commonest is own else "none"
-    accuracy, guessed = _percent(report.metrics["accuracy"]), 100 * commonest["rows"] / total
+    accuracy, guessed = percent(report.metrics["accuracy"]), 100 * commonest["rows"] / total
     if present > 1:
         lines += [
-            f"Its balanced accuracy is {_percent(report.metrics['balanced_accuracy'])} and its "
+            f"Its balanced accuracy is {percent(report.metrics['balanced_accuracy'])} and its "
             f"accuracy {accuracy}.",
             f"Always guessing {commonest['label']!r} finds {guess}, for a balanced accuracy of "
             f"{100 * bool(commonest['rows']) / present:.1f}% and an accuracy of {guessed:.1f}%.",
         ]
     else:
         lines.append(f"All these rows are of one class, and its accuracy on them is {accuracy}.")
-    return [*lines, f"These figures come from {scored_rows(report)}."]
+    return [*lines, f"These figures come from {scored_rows(report.validation)}."]
 
 
 def methods(report: "Report", training: str) -> str:
     about = report.validation
-    scoring = f"Performance was estimated from {scored_rows(report)}"
+    scoring = f"Performance was estimated from {scored_rows(report.validation)}"
     if about["kind"] == "cross-validation":
         scoring += (
             "; the blend weights, calibration and decision rule applied to each fold were fitted "

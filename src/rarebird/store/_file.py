@@ -15,7 +15,7 @@ from rarebird.errors import RarebirdError
 from rarebird.files import StrPath, atomic
 from rarebird.forms import require
 from rarebird.store._records import UnknownForm, flatten, rebuild
-from rarebird.study.model import Model
+from rarebird.study.model import AnyModel
 
 FORMAT = "rarebird-model"
 FORMAT_VERSION = 1
@@ -28,7 +28,7 @@ _DAMAGE = (
 )
 
 
-def write_model(model: Model, path: Path) -> None:
+def write_model(model: AnyModel, path: Path) -> None:
     records, arrays = flatten(model)
     manifest = {"format": FORMAT, "version": FORMAT_VERSION, "records": records}
     members = {
@@ -41,12 +41,12 @@ def write_model(model: Model, path: Path) -> None:
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
 
 
-def save_model(model: Model, path: StrPath) -> None:
+def save_model(model: AnyModel, path: StrPath) -> None:
     with atomic(path) as draft:
         write_model(model, draft)
 
 
-def load_model(path: StrPath) -> Model:
+def load_model(path: StrPath) -> AnyModel:
     """Read a model, given its file or the folder of the run that made it."""
     file = Path(path).expanduser()
     file = file / "model.rarebird" if file.is_dir() else file
@@ -61,7 +61,7 @@ def load_model(path: StrPath) -> Model:
                 arrays = tensors.load(archive.read(_ARRAYS))
         with np.errstate(all="ignore"):
             model = rebuild(manifest["records"], arrays)
-        require(isinstance(model, Model), "it holds no model")
+        require(isinstance(model, AnyModel), "it holds no model")
     except RarebirdError:
         raise
     except PermissionError as error:

@@ -31,8 +31,10 @@ def flatten(root: Record) -> tuple[list[dict[str, Any]], dict[str, Array]]:
                 records.append({"form": value.stored_as, **own})
             return {"record": position[id(value)]}
         if isinstance(value, np.ndarray):
-            arrays[name := str(len(arrays))] = np.ascontiguousarray(value)
-            return {"array": name}
+            if id(value) not in position:
+                position[id(value)] = len(arrays)
+                arrays[str(len(arrays))] = np.ascontiguousarray(value)
+            return {"array": str(position[id(value)])}
         if isinstance(value, tuple):
             return [encode(item) for item in value]
         return value.item() if isinstance(value, np.generic) else value

@@ -8,7 +8,7 @@ from rarebird.data.target import Target
 from rarebird.decision import ThresholdRule
 from rarebird.forms import Form, Record, require
 from rarebird.parallel import Progress, run_all, silent
-from rarebird.study.runner import blocks_of
+from rarebird.study.stage import blocks_of
 
 
 class Standing(Record, stored_as="standing"):
@@ -58,6 +58,11 @@ class Model(Record, stored_as="model"):
         require(0 <= self.rule.apply(p)[0] < classes, "it gives no class")
 
     @property
+    def each(self) -> tuple["Model", ...]:
+        """The model of each label."""
+        return (self,)
+
+    @property
     def threshold(self) -> float | None:
         """The probability at which the positive class is chosen, if the rule has one."""
         return self.rule.threshold if isinstance(self.rule, ThresholdRule) else None
@@ -67,3 +72,22 @@ class Model(Record, stored_as="model"):
     ) -> Floats:
         blocks = blocks_of(features)
         return np.vstack(run_all(self.scorer.apply, blocks, jobs, progress, "Scoring rows"))
+
+
+class LabelSet(Record, stored_as="label-set"):
+    """A model of two classes for each of several labels, all reading the same columns."""
+
+    each: tuple[Model, ...]
+
+    def check(self) -> None:
+        require(len(self.each) > 1, "too few labels")
+        for model in self.each:
+            require(model.schema is self.schema and model.threshold is not None, "a stray label")
+            require(len(model.target.classes) == 2, "a label lacks two classes")
+
+    @property
+    def schema(self) -> Schema:
+        return self.each[0].schema
+
+
+AnyModel = Model | LabelSet

@@ -1,11 +1,12 @@
 """The recipes that `fit` blends."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from rarebird.catalog import Step
+from rarebird.catalog import SLOTS, Step
 from rarebird.data.dataset import Dataset
-from rarebird.errors import one_of
-from rarebird.study.recipe import Recipe
+from rarebird.errors import RarebirdError, one_of
+from rarebird.study.recipe import Recipe, pinned
 
 
 class _Member(NamedTuple):
@@ -52,24 +53,31 @@ EFFORTS = {
 }
 
 
+def usual_encoder(data: Dataset) -> Step:
+    return Step("ngrams" if any(c.kind == "text" for c in data.columns.values()) else "columns")
+
+
 def shortlist(
-    data: Dataset, effort: str, encode: str | None, sampler: str | None, learner: str | None
+    data: Dataset, effort: str, pins: Mapping[str, str | None], recipe: str | None
 ) -> list[Recipe]:
     """The effort's members, with any step that the user pinned in place of their own."""
     one_of("--effort", effort, EFFORTS)
-    pins = {"encode": encode, "sampler": sampler, "learner": learner}
-    pinned = {slot: Step.parse(text, slot) for slot, text in pins.items() if text is not None}
-    for step in pinned.values():
-        step.make()
+    encoder, selector, sampler, learner = (pinned(pins[slot], slot) for slot in SLOTS)
+    encoder = encoder or usual_encoder(data)
+    if recipe is not None:
+        if selector or sampler or learner:
+            raise RarebirdError(
+                "--recipe gives all the steps. Leave out --select, --sampler and --learner."
+            )
+        return [Recipe.parse(recipe).encoded(encoder)]
+    if learner:
+        return [Recipe.of(encoder, selector, sampler, learner)]
     kinds = {column.kind for column in data.columns.values()}
-    encoder = pinned.get("encode", Step("ngrams" if "text" in kinds else "columns"))
-    if "learner" in pinned:
-        return [Recipe.of(encoder, pinned.get("sampler"), pinned["learner"])]
     members = EFFORTS[effort]
     if not kinds:
         members = tuple(member for member in members if member.sparse)
     if "text" in kinds and encoder.name != "columns":
-        return [Recipe.of(encoder, pinned.get("sampler"), _LINEAR.learner)]
+        return [Recipe.of(encoder, selector, sampler, _LINEAR.learner)]
     scale = min(1.0, _WIDTH / max(len(data.columns), 1))
     budgets = [max(int(member.rows * scale), 5_000) for member in members]
     # One cut before the encoder, which all members share, and a further one for the slow ones.
@@ -78,8 +86,9 @@ def shortlist(
         Recipe.of(
             first,
             encoder,
+            selector,
             _thin(rows, min(len(data.y), max(budgets))),
-            pinned.get("sampler"),
+            sampler,
             member.learner,
         )
         for member, rows in zip(members, budgets, strict=True)

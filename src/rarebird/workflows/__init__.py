@@ -5,13 +5,26 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rarebird.workflows._classifier import Classifier, load
+    from rarebird.workflows._compare import compare
     from rarebird.workflows._demo import demo
     from rarebird.workflows._explain import explain
     from rarebird.workflows._predict import predict
     from rarebird.workflows._read import read
+    from rarebird.workflows._resample import resample
     from rarebird.workflows._verbs import evaluate, fit
 
-__all__ = ["Classifier", "demo", "evaluate", "explain", "fit", "load", "predict", "read"]
+__all__ = [
+    "Classifier",
+    "compare",
+    "demo",
+    "evaluate",
+    "explain",
+    "fit",
+    "load",
+    "predict",
+    "read",
+    "resample",
+]
 
 _SHARED = {"Classifier": "classifier", "load": "classifier", "evaluate": "verbs", "fit": "verbs"}
 

@@ -1,6 +1,7 @@
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,9 +14,9 @@ from rarebird.errors import RarebirdError, RarebirdWarning
 from rarebird.files import StrPath, check_free
 from rarebird.findings import Finding
 from rarebird.parallel import silent
-from rarebird.report import Report
+from rarebird.report import LabelSetReport, Report
 from rarebird.store import load_model, save_model
-from rarebird.study.model import Model
+from rarebird.study.model import AnyModel
 from rarebird.workflows._fitting import Verdict, fit_model
 from rarebird.workflows._options import FitOptions
 
@@ -28,7 +29,8 @@ class Classifier(ClassifierMixin, BaseEstimator, FitOptions):
     lists them. `X` is a pandas or polars frame, an array, a sparse matrix or the path of a table.
 
     `predict_proba` gives probabilities at the real class shares. `predict` applies the rule for
-    `optimize`, so it is not their argmax.
+    `optimize`, so it is not their argmax. With several labels, both have a column for each label,
+    the probability is that of its presence, and `classes_` and `threshold_` are lists.
 
     Attributes
     ----------
@@ -58,29 +60,38 @@ class Classifier(ClassifierMixin, BaseEstimator, FitOptions):
         warn(f for f in self.findings_ if f.code.startswith(("leak", "unlabelled")))
         return self
 
-    def _adopt(self, model: Model, verdict: Verdict | None) -> Self:
+    def _adopt(self, model: AnyModel, verdict: Verdict | None) -> Self:
         self.model_, self._verdict = model, verdict
-        self.classes_ = model.target.labels()
-        self.threshold_ = model.threshold
-        self.findings_ = verdict.findings if verdict else []
+        self.classes_: Any = _one_or_all([own.target.labels() for own in model.each])
+        self.threshold_ = _one_or_all([own.threshold for own in model.each])
+        self.findings_ = list(dict.fromkeys(chain(*verdict.findings))) if verdict else []
         self.n_features_in_ = model.schema.width
         self.__dict__.pop("feature_names_in_", None)
         if model.schema.named:
             self.feature_names_in_ = np.array(model.schema.inputs, dtype=object)
         return self
 
-    def predict_proba(self, X: Any) -> Floats:
+    def _probabilities(self, X: Any) -> list[Floats]:
         check_is_fitted(self)
         schema = self.model_.schema
         features, findings = schema.features(schema.read(X, self, every_row=True), self)
-        warn(findings)
-        return self.model_.probabilities(features, self.jobs)
+        warn(findings, depth=4)
+        return [own.probabilities(features, self.jobs) for own in self.model_.each]
+
+    def predict_proba(self, X: Any) -> Floats:
+        every = self._probabilities(X)
+        pairs = zip(self.model_.each, every, strict=True)
+        return (
+            every[0] if len(every) == 1 else np.column_stack([p[:, m.positive] for m, p in pairs])
+        )
 
     def predict(self, X: Any) -> Array:
-        p = self.predict_proba(X)
-        return self.classes_[self.model_.rule.apply(p)]
+        every = self._probabilities(X)
+        pairs = zip(self.model_.each, every, strict=True)
+        labels = [own.target.labels()[own.rule.apply(p)] for own, p in pairs]
+        return labels[0] if len(labels) == 1 else np.column_stack(labels)
 
-    def report(self) -> Report:
+    def report(self) -> Report | LabelSetReport:
         """The figures from cross-validation, or from the held-out rows if there were any.
 
         `rarebird.fit` also measures which columns matter.
@@ -88,7 +99,7 @@ class Classifier(ClassifierMixin, BaseEstimator, FitOptions):
         check_is_fitted(self)
         if self._verdict is None:
             raise RarebirdError("A loaded model has no scored rows. Use rarebird.evaluate.")
-        return self._verdict.report(self.model_, self.prevalence, [])
+        return self._verdict.report(self.model_, self.prevalence)
 
     def save(self, path: StrPath, *, force: bool = False) -> None:
         """Write the model file that `rarebird.load` and the commands read."""
@@ -103,16 +114,22 @@ class Classifier(ClassifierMixin, BaseEstimator, FitOptions):
         return tags
 
 
-def warn(findings: Iterable[Finding]) -> None:
+def _one_or_all(values: list[Any]) -> Any:
+    return values[0] if len(values) == 1 else values
+
+
+def warn(findings: Iterable[Finding], depth: int = 3) -> None:
     for finding in findings:
-        warnings.warn(finding.message, RarebirdWarning, stacklevel=3)
+        warnings.warn(finding.message, RarebirdWarning, stacklevel=depth)
 
 
 def load(path: StrPath) -> Classifier:
     """Open a model file as a fitted `Classifier`. No code in the file is run."""
     model = load_model(path)
-    aim: dict[str, Any] = {
-        "optimize": model.history.optimize,
-        "positive": model.target.classes[model.positive],
-    }
-    return Classifier(target=model.target.name, seed=model.history.seed, **aim)._adopt(model, None)
+    first, *others = model.each
+    return Classifier(
+        target=_one_or_all([own.target.name for own in model.each]),
+        optimize=first.history.optimize,
+        positive=None if others else first.target.classes[first.positive],
+        seed=first.history.seed,
+    )._adopt(model, None)

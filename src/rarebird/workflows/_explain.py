@@ -7,17 +7,17 @@ import pandas as pd
 
 from rarebird.arrays import Floats, Ints
 from rarebird.assess.reasons import shapley_effects
-from rarebird.data.cells import as_text
+from rarebird.data.cells import as_text, key
 from rarebird.data.options import Names, ReadOptions, as_list
 from rarebird.data.write import write_csv
-from rarebird.errors import RarebirdError, count
-from rarebird.files import RunFolder, StrPath
+from rarebird.errors import RarebirdError, count, listing, suggest
+from rarebird.files import RunFolder, StrPath, text_writer
 from rarebird.parallel import Progress, silent
 from rarebird.report import Case, Explanation, Reason
+from rarebird.study.model import AnyModel, Model
 from rarebird.workflows._classifier import Classifier
 from rarebird.workflows._predict import as_model
 from rarebird.workflows._scoring import id_columns
-from rarebird.workflows._verbs import text_writer
 
 _BY_DEFAULT = 200
 
@@ -29,6 +29,7 @@ def explain(
     output: StrPath | None = None,
     force: bool = False,
     rows: Names | int = None,
+    target: str | None = None,
     id: Names = None,
     jobs: int | None = None,
     progress: Progress = silent,
@@ -37,11 +38,11 @@ def explain(
     """Say which values led to each prediction.
 
     `rows` counts from 1, as in "3,10-20", or is "all". By default every row is explained, or in a
-    long table the 200 likeliest to be of the positive class.
+    long table the 200 likeliest to be of the positive class. `target` names one label of several.
     """
     names = "reasons.html", "reasons.csv"
     folder = None if output is None else RunFolder(output, names, force=force, inputs=[data, model])
-    fitted, options = as_model(model), ReadOptions(**reading)
+    fitted, options = _one_label(as_model(model), target), ReadOptions(**reading)
     if not fitted.schema.columns:
         raise RarebirdError(
             "This model takes a sparse matrix, whose columns have no names to give."
@@ -96,6 +97,20 @@ def explain(
             )
         )
     return result
+
+
+def _one_label(model: AnyModel, target: str | None) -> Model:
+    by_name = {key(own.target.name): own for own in model.each}
+    names = [own.target.name for own in model.each]
+    if target is None and len(names) > 1:
+        raise RarebirdError(
+            f"This model has several labels. Name one with --target: {listing(names)}."
+        )
+    if key(target or names[0]) not in by_name:
+        raise RarebirdError(
+            f"--target: the model has no label {target!r}. {suggest(target, names)}"
+        )
+    return by_name[key(target or names[0])]
 
 
 def _choose(rows: Names | int, positive: Floats) -> Ints:

@@ -1,6 +1,7 @@
 """From a table to a trained model and the rows that judge it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,206 +10,164 @@ import pandas as pd
 from rarebird.arrays import Floats, take_rows
 from rarebird.assess.importance import Importance, column_importance
 from rarebird.assess.metrics import Scored
-from rarebird.data.checks import (
-    check_leaks,
-    check_sizes,
-    fingerprints,
-    group_prints,
-    require_columns,
-)
-from rarebird.data.columns import describe, missing_codes
-from rarebird.data.dataset import Dataset
-from rarebird.data.folds import hold_out, hold_out_latest
-from rarebird.data.prepare import prepare
-from rarebird.data.readers import read_table
-from rarebird.data.schema import Schema
-from rarebird.data.table import Table
+from rarebird.catalog import SLOTS
+from rarebird.data.checks import check_sizes
 from rarebird.decision import Aim
-from rarebird.errors import RarebirdError, count, listing
 from rarebird.findings import Finding
+from rarebird.forms import Points
 from rarebird.parallel import Progress
-from rarebird.report import Report, build_report
-from rarebird.study.model import Model
+from rarebird.report import LabelSetReport, Report, build_label_set_report, build_report
+from rarebird.study.model import AnyModel, LabelSet, Model
 from rarebird.study.shortlist import shortlist
 from rarebird.study.training import Training, train
 from rarebird.workflows._history import write_history
-from rarebird.workflows._options import LATEST, FitOptions, check_options
-from rarebird.workflows._scoring import NewRows, actual_labels, prediction_table, score, score_new
+from rarebird.workflows._options import FitOptions
+from rarebird.workflows._scoring import (
+    actual_labels,
+    prediction_table,
+    score,
+    score_new,
+    training_prints,
+)
+from rarebird.workflows._setup import Setup, set_up
 
 
 @dataclass(eq=False)
 class Verdict:
-    """What a report needs beside the model. It holds none of the features."""
+    """What a report needs beside the model, for each label. It holds none of the features."""
 
     source: str
-    scored: Scored
+    scored: list[Scored]
     validation: dict[str, Any]
-    findings: list[Finding]
+    findings: list[list[Finding]]
 
     def report(
-        self, model: Model, prevalence: float | None, importance: list[Importance]
-    ) -> Report:
-        return build_report(
-            model,
-            self.scored,
-            data=self.source,
-            validation=self.validation,
-            findings=self.findings,
-            importance=importance,
-            prevalence=prevalence,
-        )
+        self, model: AnyModel, prevalence: float | None, importance: Sequence[list[Importance]] = ()
+    ) -> Report | LabelSetReport:
+        reports = [
+            build_report(
+                own,
+                self.scored[label],
+                data=self.source,
+                validation=self.validation,
+                findings=self.findings[label],
+                importance=importance[label] if importance else [],
+                prevalence=prevalence,
+            )
+            for label, own in enumerate(model.each)
+        ]
+        return reports[0] if len(reports) == 1 else build_label_set_report(reports, self.scored)
 
 
 @dataclass(eq=False)
 class Fit:
-    model: Model
+    model: AnyModel
     verdict: Verdict
     options: FitOptions
-    table: Table
-    labelled: Dataset
-    data: Dataset
-    training: Training
-    held: Dataset | None
-    test: tuple[NewRows, Floats] | None
+    setup: Setup
+    trainings: list[Training]
+    #: Each label's probabilities for the --test table.
+    tested: list[Floats] | None
 
-    def importance(self, progress: Progress) -> list[Importance]:
-        training, options = self.training, self.options
-        return column_importance(
-            self.data, training.fold_scorers, training.fold, options.seed, options.jobs, progress
-        )
+    def importance(self, progress: Progress) -> list[list[Importance]]:
+        seed, jobs = self.options.seed, self.options.jobs
+        return [
+            column_importance(data, own.fold_scorers, own.fold, seed, jobs, progress)
+            for data, own in zip(self.setup.data.each(), self.trainings, strict=True)
+        ]
 
     def predictions(self) -> pd.DataFrame:
         """A line for each row of the table, from a model that was not trained on that row."""
-        model, n, own = self.model, self.table.n_rows, self.training.scored
-        p, decided = np.empty((n, own.n_classes)), np.empty(n, int)
+        setup, schema, inner = self.setup, self.model.schema, self.trainings[0].fold
+        n, trained = setup.table.n_rows, setup.data.rows
         fold = np.full(n, "unused", dtype=object)
-        rows = self.data.rows
-        p[rows], decided[rows] = own.p, own.decided
-        fold[rows] = np.arange(1, self.training.fold.max() + 2).astype(str)[self.training.fold]
-        if self.held is not None:
-            rows, held = self.held.rows, self.verdict.scored
-            p[rows], decided[rows], fold[rows] = held.p, held.decided, "holdout"
+        fold[trained] = np.arange(1, inner.max() + 2).astype(str)[inner]
+        if setup.held is not None:
+            fold[setup.labelled.rows[setup.held]] = "holdout"
         if len(rest := np.flatnonzero(fold == "unused")):
-            features = take_rows(model.schema.features(self.table, self.options)[0], rest)
-            p[rest] = model.probabilities(features, self.options.jobs)
-            decided[rest] = model.rule.apply(p[rest])
-        actual = actual_labels(self.labelled, n)
-        return prediction_table(
-            model, self.table, list(model.schema.ids), p, decided, actual=actual, fold=fold
-        )
+            features = take_rows(schema.features(setup.table, self.options)[0], rest)
+        answers = []
+        for model, own, judged in zip(
+            self.model.each, self.trainings, self.verdict.scored, strict=True
+        ):
+            p, decided = np.empty((n, own.scored.n_classes)), np.empty(n, int)
+            p[trained], decided[trained] = own.scored.p, own.scored.decided
+            if setup.held is not None:
+                p[fold == "holdout"], decided[fold == "holdout"] = judged.p, judged.decided
+            if len(rest):
+                p[rest] = model.probabilities(features, self.options.jobs)
+                decided[rest] = model.rule.apply(p[rest])
+            answers.append((p, decided))
+        more = actual_labels(setup.labelled, n) | {"fold": fold}
+        return prediction_table(self.model, setup.table, list(schema.ids), answers, more)
 
 
 def fit_model(
     source: Any, options: FitOptions, progress: Progress, y: Any = None, groups: Any = None
 ) -> Fit:
-    check_options(options)
     progress("Reading and checking", 0, 1)
-    table = read_table(source, options)
-    digest = table.digest  # now, while the file is still what was read
-    labelled = prepare(table, options, y, groups)
-    data, held, validation = _set_aside(labelled, options)
-    check_leaks(data)
-    require_columns(data)
-    aim = Aim.parse(options.optimize, data.target, _positive(data, options.positive))
-    recipes = shortlist(data, options.effort, options.encode, options.sampler, options.learner)
-    schema = _schema(table, data, options, labels_apart=y is not None)
-    # Read before training, so that a fault in it costs no wait.
-    new = None if options.test is None else NewRows.read(options.test, schema, data.target, options)
+    setup = set_up(source, options, y, groups)
+    data, aims, schema, jobs = setup.data, setup.aims, setup.schema, options.jobs
+    pins = {slot: getattr(options, slot) for slot in SLOTS}
+    recipes = shortlist(data, options.effort, pins, options.recipe)
     progress("Reading and checking", 1, 1)
 
-    training = train(data, recipes, aim, options.folds, options.seed, options.jobs, progress)
-    prints = np.unique(fingerprints(data.features, data.columns))
-    known = group_prints(table.columns[schema.groups])[data.rows] if schema.groups else prints[:0]
-    model = Model(
-        schema=schema,
-        target=data.target,
-        positive=aim.positive,
-        class_counts=data.class_counts,
-        scorer=training.scorer,
-        rule=training.layer.rule,
-        prints=prints,
-        group_prints=np.unique(known[known > 0]),
-        history=write_history(data, recipes, aim, training, options, digest),
+    trainings = train(data, recipes, aims, options.folds, options.seed, jobs, progress)
+    prints, group_prints = training_prints(setup.table, data, schema)
+    models = tuple(
+        Model(
+            schema=schema,
+            target=own.target,
+            positive=aim.positive,
+            class_counts=own.class_counts,
+            scorer=training.scorer,
+            rule=training.layer.rule,
+            prints=prints,
+            group_prints=group_prints,
+            history=write_history(own, recipes, aim, training, options, setup.digest),
+        )
+        for own, aim, training in zip(data.each(), aims, trainings, strict=True)
     )
+    model: AnyModel = models[0] if len(models) == 1 else LabelSet(models)
 
-    test = None
-    if new is not None:
-        p, scored, more = score_new(model, new, options.jobs, progress)
-        test, judged = (new, p), new.labelled
-        more = [replace(f, message=f"In {new.table.name}: {f.message}") for f in more]
-        validation = new.validation
-    elif held is not None:
-        judged, p = held, model.probabilities(held.features, options.jobs, progress)
-        scored, more = score(model, held, p)
-    else:
-        judged, scored, more = data, training.scored, []
-    validation |= {"folds": int(training.fold.max()) + 1, "groups": judged.resampled_by}
-    findings = [*data.findings, *check_sizes(data, training=True), *more, *_missed(aim, scored)]
-    verdict = Verdict(table.name, scored, validation, findings)
-    return Fit(model, verdict, options, table, labelled, data, training, held, test)
-
-
-def _positive(data: Dataset, wanted: object) -> int:
-    rows = data.class_counts
-    if wanted is None:
-        # A class of one row cannot be cross-validated, so it is the last resort. Of classes that
-        # are as rare, the later one: "yes" rather than "no".
-        several = (rows > 1).sum() > 1
-        return min(reversed(np.flatnonzero(rows > several).tolist()), key=lambda k: rows[k])
-    positive = data.target.index(wanted, "--positive")
-    if not rows[positive]:
-        raise RarebirdError(
-            f"--positive: all the rows of {wanted!r} are held out, "
-            "so it cannot be learned. Hold out fewer."
+    tested, judged = None, data
+    results: list[tuple[Scored, list[Finding]]] = [(own.scored, []) for own in trainings]
+    if setup.new is not None:
+        tested, results = score_new(model, setup.new, jobs, progress)
+        judged, results = setup.new.labelled, [(s, setup.new.about(more)) for s, more in results]
+    elif setup.held is not None:
+        judged = setup.labelled.take(setup.held)
+        results = [
+            score(own, rows, own.probabilities(rows.features, jobs, progress))
+            for own, rows in zip(models, judged.each(), strict=True)
+        ]
+    findings = [
+        [
+            *data.findings,
+            *check_sizes(own, training=True),
+            *more,
+            *_missed(aim, scored),
+            *_about_methods(training),
+        ]
+        for own, aim, training, (scored, more) in zip(
+            data.each(), aims, trainings, results, strict=True
         )
-    return positive
+    ]
+    folds = int(trainings[0].fold.max()) + 1
+    validation = setup.validation | {"folds": folds, "groups": judged.resampled_by}
+    verdict = Verdict(setup.table.name, [scored for scored, _ in results], validation, findings)
+    return Fit(model, verdict, options, setup, trainings, tested)
 
 
-def _set_aside(
-    data: Dataset, options: FitOptions
-) -> tuple[Dataset, Dataset | None, dict[str, Any]]:
-    """The training rows, those held out, and how they were chosen."""
-    if data.dates is not None:
-        held, kept = hold_out_latest(data.dates, data.together, options.holdout or LATEST)
-        validation = {"kind": "split-by", "column": options.split_by}
-        if unused := int((~held & ~kept).sum()):
-            message = (
-                f"{count(unused, 'row')} went into neither training nor the test: they have no "
-                "date, or are late but share a group or a copy with an earlier row."
-            )
-            data.note("undated-rows", options.split_by, message)
-    elif options.holdout is not None:
-        held = hold_out(data.y, data.together, options.holdout, options.seed)
-        kept, validation = ~held, {"kind": "holdout"}
-    else:
-        return data, None, {"kind": "cross-validation"}
-    if not held.any():
-        name = data.groups_column
-        group = f"a group of {name!r} (--keep {name!r} if it is none)" if name else "copies"
-        raise RarebirdError(
-            f"No row can be held out without taking a whole class or parting {group}. "
-            "Change --holdout or --split-by, or leave them out to cross-validate."
+def _about_methods(training: Training) -> list[Finding]:
+    findings = [Finding("method-note", None, note) for note in training.notes]
+    if any(isinstance(part, Points) for part in training.scorer.parts()):
+        message = (
+            "This learner predicts by comparing with training rows, so the model file holds them, "
+            "encoded but recoverable. Share it only as you would share the data."
         )
-    if len(taught := np.unique(data.y[kept])) < 2:
-        raise RarebirdError(
-            "The rows left for training are all "
-            f"{listing(data.target.classes[k] for k in taught)}. "
-            "Hold out fewer rows, with a smaller --holdout."
-        )
-    return data.take(np.flatnonzero(kept)), data.take(np.flatnonzero(held)), validation
-
-
-def _schema(table: Table, data: Dataset, options: FitOptions, *, labels_apart: bool) -> Schema:
-    inputs = tuple(n for n in table.columns if labels_apart or n != data.target.column.name)
-    return Schema(
-        tuple(describe(column, data.features[name]) for name, column in data.columns.items()),
-        inputs,
-        len(inputs) if table.matrix is None else table.matrix.shape[1],
-        table.named,
-        tuple(missing_codes(options)),
-        tuple(table.require_all(options.id, "--id")),
-        data.groups_column if data.groups_column in table.columns else None,
-    )
+        findings.append(Finding("model-holds-rows", None, message))
+    return findings
 
 
 def _missed(aim: Aim, scored: Scored) -> list[Finding]:

@@ -16,8 +16,9 @@ from rarebird.workflows._options import FitOptions
 
 
 @cache
-def _versions() -> tuple[tuple[str, str], ...]:
-    libraries = ((name, version(name)) for name in ("scikit-learn", "lightgbm", "numpy"))
+def versions() -> tuple[tuple[str, str], ...]:
+    names = "scikit-learn", "imbalanced-learn", "lightgbm", "numpy"
+    libraries = ((name, version(name)) for name in names)
     return ("rarebird", __version__), *libraries, ("Python", platform.python_version())
 
 
@@ -41,7 +42,7 @@ def write_history(
         options.optimize,
         int(options.seed),
         data_hash,
-        _versions(),
+        versions(),
         training.leaderboard,
     )
 
@@ -64,6 +65,7 @@ def _data(data: Dataset) -> str:
 
 def _validation(data: Dataset, recipes: list[Recipe], folds: int) -> str:
     names = ", ".join(dict.fromkeys(recipe.steps[-1].name for recipe in recipes))
+    selectors = dict.fromkeys(str(step) for recipe in recipes for step in recipe.in_slot("select"))
     together = "identical rows and repeated identifiers" if data.together is not None else None
     together = f"each group of {data.groups_column!r}" if data.groups is not None else together
     return (
@@ -71,6 +73,7 @@ def _validation(data: Dataset, recipes: list[Recipe], folds: int) -> str:
         f"cross-validated in {folds} stratified folds"
         + (f" that kept {together} together" if together else "")
         + ". Imputation, scaling and encoding were fitted within each training fold."
+        + f" So was the selection of features, by {' and '.join(selectors)}." * bool(selectors)
     )
 
 
@@ -78,7 +81,8 @@ def _imbalance(recipes: list[Recipe]) -> str:
     steps = [step for recipe in recipes for step in recipe.steps]
     used = ["class weights"] * any(dict(step.arguments).get("balance") for step in steps)
     used += ["balanced bootstrap samples"] * any(step.name == "balanced-forest" for step in steps)
-    for name in dict.fromkeys(step.name for step in steps if step.slot == "sampler"):
+    remedies = [s.name for s in steps if s.slot == "sampler" or entry(s.name).remedy]
+    for name in (name for name in dict.fromkeys(remedies) if name != "balanced-forest"):
         cited = f" ({entry(name).citation})" * bool(entry(name).citation)
         used.append(
             "random undersampling of the largest classes" if name == "thin" else name + cited

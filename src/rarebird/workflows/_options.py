@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from rarebird.data.options import DataOptions
+from rarebird.data.options import DataOptions, Names
 from rarebird.errors import RarebirdError
 from rarebird.method import SHARE, whole
 from rarebird.parallel import worker_count
@@ -11,28 +11,52 @@ LATEST = 0.3
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class FitOptions(DataOptions):
-    """The flags of `fit`, which are also the parameters of `Classifier`."""
+class RunOptions(DataOptions):
+    """The flags that `fit` and `compare` share."""
 
     optimize: str = "balanced-accuracy"
     positive: Any = None
-    prevalence: float | None = None
-    effort: str = "standard"
     folds: int = 5
     holdout: float | None = None
     test: Any = None
     seed: int = 0
     jobs: int | None = None
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class FitOptions(RunOptions):
+    """The flags of `fit`, which are also the parameters of `Classifier`."""
+
+    prevalence: float | None = None
+    effort: str = "standard"
     encode: str | None = None
+    select: str | None = None
     sampler: str | None = None
     learner: str | None = None
+    recipe: str | None = None
 
 
-def check_options(options: FitOptions) -> None:
+@dataclass(kw_only=True, eq=False, repr=False)
+class CompareOptions(RunOptions):
+    """The flags of `compare`, which are also the keys of a study file."""
+
+    title: str | None = None
+    repeats: int = 1
+    encode: Names = None
+    select: Names = None
+    sampler: Names = None
+    learner: Names = None
+    recipe: Names = None
+    decisions: Names = None
+    baseline: str | None = None
+
+
+def check_options(options: RunOptions) -> None:
     whole(2).check("--folds", options.folds)
     whole(0).check("--seed", options.seed)
+    whole(1).check("--repeats", getattr(options, "repeats", 1))
     SHARE.or_none().check("--holdout", options.holdout)
-    SHARE.or_none().check("--prevalence", options.prevalence)
+    SHARE.or_none().check("--prevalence", getattr(options, "prevalence", None))
     worker_count(options.jobs)
     if options.test is not None and (options.holdout is not None or options.split_by is not None):
         raise RarebirdError(

@@ -12,14 +12,14 @@ from rarebird.errors import RarebirdError
 from rarebird.files import StrPath, atomic, check_free
 from rarebird.parallel import Progress, silent
 from rarebird.store import load_model
-from rarebird.study.model import Model
-from rarebird.workflows._scoring import id_columns, prediction_table
+from rarebird.study.model import AnyModel
+from rarebird.workflows._scoring import decide, id_columns, prediction_table
 
 if TYPE_CHECKING:
     from rarebird.workflows._classifier import Classifier
 
 
-def as_model(model: "Classifier | StrPath") -> Model:
+def as_model(model: "Classifier | StrPath") -> AnyModel:
     if isinstance(model, str | os.PathLike):
         return load_model(model)
     if not hasattr(model, "model_"):
@@ -48,8 +48,8 @@ def predict(
     features, findings = fitted.schema.features(table, options)
     ids = id_columns(fitted, table, id)
     progress("Reading", 1, 1)
-    p = fitted.probabilities(features, jobs, progress)
-    frame = prediction_table(fitted, table, ids, p, fitted.rule.apply(p))
+    p = [own.probabilities(features, jobs, progress) for own in fitted.each]
+    frame = prediction_table(fitted, table, ids, decide(fitted, p), {})
     if output is not None:
         with atomic(output) as draft:
             write_csv(frame, draft)

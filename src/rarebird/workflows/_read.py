@@ -31,11 +31,14 @@ def read(data: Any, **options: Any) -> pd.DataFrame:
     if flags.target is not None or len(table.default_target) == 1:
         checked = prepare(table, flags)
         check_leaks(checked)
-        findings, features, target = checked.findings, list(checked.columns), checked.target
-        y = np.full(table.n_rows, -1)
-        y[checked.rows] = checked.y
-        values[target.name] = pd.Categorical.from_codes(y, target.labels())
-        attrs = {"target": target.name, "kinds": {target.name: "category"}}
+        findings, features = checked.findings, list(checked.columns)
+        for own in checked.each():
+            y = np.full(table.n_rows, -1)
+            y[checked.rows] = own.y
+            values[own.target.name] = pd.Categorical.from_codes(y, own.target.labels())
+        names = list(values)
+        attrs = {"target": names[0] if len(names) == 1 else names}
+        attrs["kinds"] = dict.fromkeys(names, "category")
         if len(checked.y) == table.n_rows:
             values |= {name: checked.features[name] for name in features}
             attrs["kinds"] |= {name: column.kind for name, column in checked.columns.items()}

@@ -1,6 +1,7 @@
 """Scoring a model on labelled rows from another table."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from rarebird.arrays import Array, Flags, Floats, Ints
 from rarebird.assess.metrics import Scored
 from rarebird.data.cells import as_text
-from rarebird.data.checks import check_sizes, fingerprints, group_prints
+from rarebird.data.checks import SYNTHETIC, check_sizes, fingerprints, group_prints, synthetic_rows
 from rarebird.data.dataset import Dataset
 from rarebird.data.options import Names, ReadOptions
 from rarebird.data.prepare import group_codes, labelled_rows
@@ -19,7 +20,7 @@ from rarebird.data.target import Target, known_labels
 from rarebird.errors import count
 from rarebird.findings import Finding
 from rarebird.parallel import Progress
-from rarebird.study.model import Model
+from rarebird.study.model import AnyModel, Model
 
 
 @dataclass(eq=False)
@@ -36,17 +37,19 @@ class NewRows:
         cls,
         source: Any,
         schema: Schema,
-        target: Target,
+        targets: Sequence[Target],
         options: ReadOptions,
         groups: str | None = None,
         ids: Names = None,
     ) -> "NewRows":
-        table = schema.read(source, options, target.column.name, groups, ids)
-        labels = known_labels(target, table, schema.options(options))
+        table = schema.read(source, options, [own.column.name for own in targets], groups, ids)
+        every = [known_labels(target, table, schema.options(options)) for target in targets]
         features, findings = schema.features(table, options)
         columns = {column.name: column for column in schema.columns}
-        data = Dataset(features, columns, labels.y, target, np.arange(table.n_rows))
-        data.findings = findings + labels.findings
+        data = Dataset(features, columns, every[0].y, targets[0], np.arange(table.n_rows))
+        data.findings = findings + [finding for labels in every for finding in labels.findings]
+        meant = SYNTHETIC in (*columns, *(own.column.name for own in targets))
+        made_up = None if meant else synthetic_rows(table, data.findings)
         name = (
             table.require(groups, "--groups")
             if groups
@@ -54,7 +57,11 @@ class NewRows:
         )
         if name:
             data.groups_column, data.groups = name, group_codes(table, name, data.findings)
-        return cls(table, features, labelled_rows(data, labels))
+        return cls(table, features, labelled_rows(data, every, made_up))
+
+    def about(self, findings: list[Finding]) -> list[Finding]:
+        """The findings, saying that they concern this table."""
+        return [replace(f, message=f"In {self.table.name}: {f.message}") for f in findings]
 
     @property
     def validation(self) -> dict[str, Any]:
@@ -70,38 +77,52 @@ def score(model: Model, data: Dataset, p: Floats) -> tuple[Scored, list[Finding]
 
 
 def score_new(
-    model: Model, new: NewRows, jobs: int | None, progress: Progress
-) -> tuple[Floats, Scored, list[Finding]]:
-    """Every row's probabilities, and the judgement of the labelled ones."""
+    model: AnyModel, new: NewRows, jobs: int | None, progress: Progress
+) -> tuple[list[Floats], list[tuple[Scored, list[Finding]]]]:
+    """For each label, every row's probabilities, and the judgement of the labelled rows."""
+    every, results = [own.probabilities(new.features, jobs, progress) for own in model.each], []
+    first = model.each[0]
+    seen = _matches(model.schema, first.prints, first.group_prints, new)
+    for own, data, p in zip(model.each, new.labelled.each(), every, strict=True):
+        scored, sizes = score(own, data, p[data.rows])
+        alone = scored if len(every) == 1 else None
+        results.append((scored, [*data.findings, *sizes, *_seen_in_training(seen, alone)]))
+    return every, results
+
+
+def training_prints(table: Table, data: Dataset, schema: Schema) -> tuple[Array, Array]:
+    """The hashes by which the training rows, and their groups, can be known again."""
+    prints = np.unique(fingerprints(data.features, data.columns))
+    known = group_prints(table.columns[schema.groups])[data.rows] if schema.groups else prints[:0]
+    return prints, np.unique(known[known > 0])
+
+
+def copies_of_training(table: Table, data: Dataset, schema: Schema, new: NewRows) -> list[Finding]:
+    return _seen_in_training(_matches(schema, *training_prints(table, data, schema), new), None)
+
+
+def _matches(schema: Schema, rows: Array, groups: Array, new: NewRows) -> dict[str | None, Flags]:
     data = new.labelled
-    p = model.probabilities(new.features, jobs, progress)
-    scored, sizes = score(model, data, p[data.rows])
-    return p, scored, [*data.findings, *sizes, *_seen_in_training(model, new, scored)]
-
-
-def _seen_in_training(model: Model, new: NewRows, scored: Scored) -> list[Finding]:
-    data, findings = new.labelled, []
     matches: dict[str | None, Flags] = {
-        None: np.isin(fingerprints(data.features, data.columns), model.prints)
+        None: np.isin(fingerprints(data.features, data.columns), rows)
     }
-    if name := model.schema.groups and new.table.find(model.schema.groups):
-        matches[name] = np.isin(
-            group_prints(new.table.columns[name])[data.rows], model.group_prints
-        )
+    if name := schema.groups and new.table.find(schema.groups):
+        matches[name] = np.isin(group_prints(new.table.columns[name])[data.rows], groups)
+    return {column: seen for column, seen in matches.items() if seen.any()}
+
+
+def _seen_in_training(matches: dict[str | None, Flags], scored: Scored | None) -> list[Finding]:
+    findings = []
     for column, seen in matches.items():
-        if not seen.any():
-            continue
         how = (
             f"share their {column!r} with a training row"
             if column
             else "match a training row in every column used"
         )
         advice = "evaluate on new ones"
-        if not seen.all():
-            rest = Scored(scored.y[~seen], scored.p[~seen], scored.decided[~seen], scored.positive)
-            advice = (
-                f"on the other rows, balanced accuracy is {rest.points()['balanced_accuracy']:.1%}"
-            )
+        if scored and not seen.all():
+            rest = scored.take(np.flatnonzero(~seen)).points()["balanced_accuracy"]
+            advice = f"on the other rows, balanced accuracy is {rest:.1%}"
         message = (
             f"{int(seen.sum()):,} of these {count(len(seen), 'row')} {how}. If they are the same "
             f"cases, the figures are too good: {advice}."
@@ -110,25 +131,47 @@ def _seen_in_training(model: Model, new: NewRows, scored: Scored) -> list[Findin
     return findings
 
 
+def decide(model: AnyModel, every: Sequence[Floats]) -> list[tuple[Floats, Ints]]:
+    """Each label's probabilities with the classes that its rule chooses."""
+    return [(p, own.rule.apply(p)) for own, p in zip(model.each, every, strict=True)]
+
+
 def prediction_table(
-    model: Model, table: Table, ids: list[str], p: Floats, decided: Ints, **more: Array
+    model: AnyModel,
+    table: Table,
+    ids: list[str],
+    answers: Sequence[tuple[Floats, Ints]],
+    more: Mapping[str, Array],
 ) -> pd.DataFrame:
-    """The id columns as typed, the prediction, each class's probability, and `more`."""
-    columns = {"prediction": model.target.labels()[decided]}
-    columns |= {f"p_{label}": p[:, k] for k, label in enumerate(model.target.classes)}
+    """The id columns as typed, the prediction, each class's or label's probability, and `more`."""
+    if isinstance(model, Model):
+        ((p, decided),) = answers
+        columns = {"prediction": model.target.labels()[decided]}
+        columns |= {f"p_{label}": p[:, k] for k, label in enumerate(model.target.classes)}
+    else:
+        pairs = [(own, *answer) for own, answer in zip(model.each, answers, strict=True)]
+        given = np.column_stack([decided == own.positive for own, _, decided in pairs])
+        sets, which = np.unique(given, axis=0, return_inverse=True)
+        names = np.array([own.target.name for own in model.each])
+        columns = {"prediction": np.array(["; ".join(names[s]) for s in sets], object)[which]}
+        columns |= {f"prediction_{m.target.name}": m.target.labels()[d] for m, _, d in pairs}
+        columns |= {f"p_{own.target.name}": p[:, own.positive] for own, p, _ in pairs}
     columns |= more
     copied = {f"id_{n}" if n in columns else n: as_text(table.columns[n]).to_pandas() for n in ids}
     return pd.DataFrame(copied | columns)
 
 
-def actual_labels(data: Dataset, n_rows: int) -> Array:
-    """Each row's label, or None where it has none."""
-    actual = np.full(n_rows, None, dtype=object)
-    actual[data.rows] = data.target.labels()[data.y]
-    return actual
+def actual_labels(data: Dataset, n_rows: int) -> dict[str, Array]:
+    """A column for each label, with None where a row has none."""
+    columns = {}
+    for own in data.each():
+        actual = np.full(n_rows, None, dtype=object)
+        actual[data.rows] = own.target.labels()[own.y]
+        columns["actual" if data.labels is None else f"actual_{own.target.name}"] = actual
+    return columns
 
 
-def id_columns(model: Model, table: Table, wanted: Names) -> list[str]:
+def id_columns(model: AnyModel, table: Table, wanted: Names) -> list[str]:
     """The columns asked for, or else those of training that this table has."""
     if wanted:
         return table.require_all(wanted, "--id")

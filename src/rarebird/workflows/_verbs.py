@@ -13,18 +13,19 @@ from rarebird.arrays import Floats
 from rarebird.assess.importance import column_importance
 from rarebird.data.options import Names, ReadOptions
 from rarebird.data.write import write_csv
-from rarebird.files import RunFolder, StrPath
+from rarebird.files import RunFolder, StrPath, text_writer
 from rarebird.method import SHARE
 from rarebird.parallel import Progress, silent
-from rarebird.report import Report
+from rarebird.report import LabelSetReport, Report
 from rarebird.store import write_model
-from rarebird.study.model import Model
+from rarebird.study.model import AnyModel
 from rarebird.workflows._classifier import Classifier
 from rarebird.workflows._fitting import Verdict, fit_model
 from rarebird.workflows._predict import as_model
 from rarebird.workflows._scoring import (
     NewRows,
     actual_labels,
+    decide,
     id_columns,
     prediction_table,
     score_new,
@@ -39,15 +40,11 @@ class Run:
     """The result of `fit` or `evaluate`."""
 
     model: Classifier
-    report: Report
+    report: Report | LabelSetReport
     predictions: pd.DataFrame
 
     def __repr__(self) -> str:
         return repr(self.report)
-
-
-def text_writer(make: Callable[[], str]) -> Callable[[Path], object]:
-    return lambda path: path.write_text(make(), encoding="utf-8", newline="\n")
 
 
 def _write(
@@ -85,8 +82,9 @@ def fit(
     run = Run(model._adopt(done.model, done.verdict), report, done.predictions())
     if folder:
         more: dict[str, Callable[[Path], object]] = {MODEL: partial(write_model, done.model)}
-        if done.test:
-            more[TEST_PREDICTIONS] = partial(write_csv, _beside_truth(done.model, *done.test, None))
+        if done.setup.new and done.tested:
+            tested = _beside_truth(done.model, done.setup.new, done.tested, None)
+            more[TEST_PREDICTIONS] = partial(write_csv, tested)
         _write(run, folder, more, progress)
     return run
 
@@ -113,14 +111,18 @@ def evaluate(
     )
     fitted, options = as_model(model), ReadOptions(**reading)
     progress("Reading", 0, 1)
-    new = NewRows.read(data, fitted.schema, fitted.target, options, groups, id)
+    targets = [own.target for own in fitted.each]
+    new = NewRows.read(data, fitted.schema, targets, options, groups, id)
     progress("Reading", 1, 1)
-    p, scored, findings = score_new(fitted, new, jobs, progress)
-    rows = new.labelled
+    p, results = score_new(fitted, new, jobs, progress)
+    scored, findings = map(list, zip(*results, strict=True))
     verdict = Verdict(new.table.name, scored, new.validation, findings)
-    importance = column_importance(
-        rows, [fitted.scorer], np.zeros_like(rows.y), fitted.history.seed, jobs, progress
-    )
+    importance = [
+        column_importance(
+            rows, [own.scorer], np.zeros_like(rows.y), own.history.seed, jobs, progress
+        )
+        for own, rows in zip(fitted.each, new.labelled.each(), strict=True)
+    ]
     report = verdict.report(fitted, prevalence, importance)
     run = Run(Classifier()._adopt(fitted, verdict), report, _beside_truth(fitted, new, p, id))
     if folder:
@@ -128,8 +130,9 @@ def evaluate(
     return run
 
 
-def _beside_truth(model: Model, new: NewRows, p: Floats, ids: Names) -> pd.DataFrame:
-    actual = actual_labels(new.labelled, new.table.n_rows)
-    return prediction_table(
-        model, new.table, id_columns(model, new.table, ids), p, model.rule.apply(p), actual=actual
+def _beside_truth(model: AnyModel, new: NewRows, p: list[Floats], ids: Names) -> pd.DataFrame:
+    actual, copied = (
+        actual_labels(new.labelled, new.table.n_rows),
+        id_columns(model, new.table, ids),
     )
+    return prediction_table(model, new.table, copied, decide(model, p), actual)

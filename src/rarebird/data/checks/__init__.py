@@ -5,8 +5,10 @@ from rarebird.data.checks._leaks import check_leaks, column_strength, require_co
 from rarebird.data.checks._names import id_likeness
 from rarebird.data.checks._repeats import check_repeats, fingerprints, group_prints
 from rarebird.data.checks._sizes import check_sizes
+from rarebird.data.checks._synthetic import SYNTHETIC, synthetic_rows
 
 __all__ = [
+    "SYNTHETIC",
     "check_columns",
     "check_leaks",
     "check_repeats",
@@ -16,4 +18,5 @@ __all__ = [
     "group_prints",
     "id_likeness",
     "require_columns",
+    "synthetic_rows",
 ]

@@ -10,6 +10,8 @@ from rarebird.data.dataset import Dataset
 from rarebird.errors import RarebirdError, count, listing
 from rarebird.findings import Code
 
+_Reasons = dict[str, tuple[Code, str]]
+
 _STRONG = 0.97
 _EVIDENCE = 10  # rows on each side of a pattern before it is believed
 _SAMPLE = 10_000
@@ -18,13 +20,29 @@ _WHEN = "If it is known when a prediction is needed, bring it back with --keep."
 
 def check_leaks(data: Dataset) -> None:
     """Leave out leaking and nearly empty columns, and name those that are only very strong."""
+    verdicts = [_judge(own) for own in data.each()]
+    reasons = {name: reason for leaks, _, _ in verdicts for name, reason in leaks.items()}
+    empty = {n: r for n, r in verdicts[0][1].items() if all(n in own for _, own, _ in verdicts)}
+    reasons = empty | reasons
+    data.leave_out({name: reasons[name] for name in data.columns if name in reasons})
+    strong = {name for *_, names in verdicts for name in names}
+    for name in (name for name in data.columns if name in strong):
+        message = (
+            f"{name!r} alone predicts a class almost perfectly. It was kept. If it is only known "
+            f"after the outcome, add --drop {name!r}."
+        )
+        data.note("strong-column", name, message)
+
+
+def _judge(data: Dataset) -> tuple[_Reasons, _Reasons, list[str]]:
+    """For one label: the columns that leak, those that are nearly empty, and the very strong."""
     # Copies of a row agree on everything, so only one of each is evidence.
     single = np.arange(len(data.y))
     if data.copies is not None:
         single = np.unique(data.copies * len(data.target.classes) + data.y, return_index=True)[1]
     sample = single[thin_classes(data.y[single], _SAMPLE, np.random.default_rng(0))[0]]
-    reasons: dict[str, tuple[Code, str]] = {}
-    empty: dict[str, tuple[Code, str]] = {}
+    reasons: _Reasons = {}
+    empty: _Reasons = {}
     strong = []
     for name, column in data.columns.items():
         values = data.features[name]
@@ -46,14 +64,7 @@ def check_leaks(data: Dataset) -> None:
                 "leak-name",
                 f"it is named after {source!r}, and may come from it. {_WHEN}",
             )
-    reasons = empty | reasons
-    data.leave_out({name: reasons[name] for name in data.columns if name in reasons})
-    for name in (name for name in strong if name in data.columns):
-        message = (
-            f"{name!r} alone predicts a class almost perfectly. It was kept. If it is only known "
-            f"after the outcome, add --drop {name!r}."
-        )
-        data.note("strong-column", name, message)
+    return reasons, empty, strong
 
 
 def require_columns(data: Dataset) -> None:

@@ -1,5 +1,7 @@
 """Classes and groups too small to estimate."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from rarebird.arrays import Flags, Ints
@@ -13,6 +15,12 @@ FEW_GROUPS = 10
 
 def check_sizes(data: Dataset, *, training: bool) -> list[Finding]:
     """Findings on the training rows, or on rows that were only scored."""
+    if data.labels is not None:
+        return [
+            replace(finding, message=f"For {own.target.name!r}: {finding.message}")
+            for own in data.each()
+            for finding in check_sizes(own, training=training)
+        ]
     among = f"Among the {'training' if training else 'scored'} rows"
     classes, rows, findings = data.target.classes, data.class_counts, []
 

@@ -1,0 +1,48 @@
+"""A comparison's charts: the differences from the baseline, and each slot's effect."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from markupsafe import Markup
+from matplotlib.axes import Axes
+
+from rarebird.report._drawing import COLOURS, GREY, by_row
+from rarebird.report._pages import METRICS
+
+if TYPE_CHECKING:
+    from rarebird.report._comparison import Comparison
+    from rarebird.study.ranking import Effect, Result
+
+_MOST_ROWS = 40
+_VERDICTS = {"better": COLOURS[2], "worse": COLOURS[1], "unclear": COLOURS[0]}
+
+
+def draw_comparison(report: "Comparison") -> dict[str, Markup]:
+    title, base = METRICS[report.metric][0], report.baseline
+    level = None if base is None else base.metrics[report.metric].value
+    charts = {}
+    if tested := [line for line in report.results if line.verdict in _VERDICTS][:_MOST_ROWS]:
+        names, axis = [report.name(line) for line in tested], f"{title}, less the baseline's"
+        charts["differences"] = by_row("differences", names, axis, partial(_differences, tested))
+    for effect in report.effects:
+        draw = partial(_effect, effect, level)
+        charts[effect.slot] = by_row(effect.slot, effect.levels, title, draw)
+    return charts
+
+
+def _differences(lines: "list[Result]", axes: Axes) -> None:
+    value, low, high = np.array([list(vars(line.difference).values()) for line in lines]).T
+    colours, rows = [_VERDICTS[line.verdict] for line in lines], np.arange(len(lines))
+    axes.axvline(0, color=GREY, linestyle="--", linewidth=1)
+    axes.hlines(rows, low, high, colors=colours)
+    axes.scatter(value, rows, c=colours, zorder=3)
+
+
+def _effect(effect: "Effect", baseline: float | None, axes: Axes) -> None:
+    rows = np.arange(len(effect.levels))
+    if baseline is not None:
+        axes.axvline(baseline, color=GREY, linestyle="--", linewidth=1)
+    if len(effect.values) > 1:
+        axes.plot(np.transpose(effect.values), rows, ".-", color=GREY, alpha=0.35, linewidth=0.7)
+    axes.plot(effect.means, rows, "o", color=COLOURS[0], markersize=8, markeredgecolor="white")

@@ -1,0 +1,113 @@
+"""Fit every contender to the same splits, and measure each."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from rarebird.arrays import Floats
+from rarebird.assess.labels import joint_draws, joint_points
+from rarebird.assess.resample import Resampler
+from rarebird.assess.scores import mean_where_defined
+from rarebird.data.dataset import Dataset
+from rarebird.decision import Aim
+from rarebird.errors import count
+from rarebird.parallel import Progress, run_all
+from rarebird.study.cluster import run_on_cluster
+from rarebird.study.grid import Contender
+from rarebird.study.outcomes import Cache, Failure, Outcome, attempt
+from rarebird.study.runner import Task, run_tasks
+from rarebird.study.stage import Fitted
+from rarebird.study.trials import Trial, tasks_for
+
+
+@dataclass(eq=False)
+class Measured:
+    contender: Contender
+    error: str | None = None
+    #: Each metric as observed and in each resample, as a mean over the repeats.
+    draws: dict[str, Floats] = field(default_factory=dict)
+    #: The metrics of each split of each repeat.
+    splits: list[list[dict[str, float]]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    seconds: float = 0.0
+
+
+@dataclass(eq=False)
+class Contest:
+    data: Dataset
+    aims: Sequence[Aim]
+    trials: Sequence[Trial]
+    resampler: Resampler
+    #: How many fits were run in all, and how many of them an earlier run had finished.
+    fits: int = 0
+    reused: int = 0
+
+    def run(
+        self,
+        contenders: Sequence[Contender],
+        folder: Path | None,
+        scheduler: str | None,
+        jobs: int | None,
+        progress: Progress,
+    ) -> list[Measured]:
+        positives = [aim.positive for aim in self.aims]
+        tasks = tasks_for(self.trials, contenders, len(self.aims))
+        cache = None if folder is None else Cache(folder, self.data, positives)
+        done = {task: kept for task in tasks if cache and (kept := cache.read(task))}
+        failed: dict[Task, Failure] = {}
+        self.fits, self.reused = len(tasks), len(done)
+
+        def record(task: Task, result: Outcome | Failure) -> None:
+            if isinstance(result, Failure):
+                failed[task] = result
+                return
+            done[task] = result
+            if cache:
+                cache.write(task, result)
+
+        def handle(task: Task, fit: Callable[[], Fitted]) -> None:
+            record(task, attempt(fit))
+
+        left = [task for task in tasks if task not in done]
+        stage = f"Fitting {count(len(contenders), 'recipe')}"
+        stage += f", with {len(done):,} of {count(len(tasks), 'fit')} kept from before" * bool(done)
+        if scheduler is not None and left:
+            run_on_cluster(scheduler, self.data, positives, left, record, progress, stage)
+        else:
+            run_tasks(self.data, positives, left, handle, jobs, progress, stage)
+        if cache:
+            cache.keep_only(tasks)
+        return run_all(
+            lambda at: self._measure(contenders[at], done, failed),
+            range(len(contenders)),
+            jobs,
+            progress,
+            "Scoring",
+        )
+
+    def _measure(
+        self, contender: Contender, done: Mapping[Task, Outcome], failed: Mapping[Task, Failure]
+    ) -> Measured:
+        tasks = tasks_for(self.trials, [contender], len(self.aims))
+        if broken := [task for task in tasks if task in failed]:
+            return Measured(contender, self._about(broken[0], failed[broken[0]].reason))
+        result, repeats = Measured(contender, seconds=sum(done[t].seconds for t in tasks)), []
+        for trial in self.trials:
+            labels = [trial.score(self.data, contender, done, *own) for own in enumerate(self.aims)]
+            # Each contender imagines its own prior rows, so that a difference keeps their doubt.
+            resampler = self.resampler.among(trial.places, f"{contender}")
+            repeats.append(joint_draws(labels, resampler))
+            parts = [[own.take(rows) for own in labels] for rows in trial.parts]
+            result.splits.append([joint_points(part) for part in parts])
+        for name in repeats[0]:
+            result.draws[name] = mean_where_defined(np.array([draws[name] for draws in repeats]))
+        # Folds say much the same in other numbers, so each label's fullest account will do.
+        for label in range(len(self.aims)):
+            task = max((t for t in tasks if t.label == label), key=lambda t: len(done[t].notes))
+            result.notes += [self._about(task, note) for note in done[task].notes]
+        return result
+
+    def _about(self, task: Task, text: str) -> str:
+        return f"For {self.data.targets[task.label].name!r}: {text}" if self.data.targets else text

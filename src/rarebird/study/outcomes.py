@@ -1,0 +1,117 @@
+"""What a comparison keeps of each fit, and the folder from which a stopped one resumes."""
+
+import hashlib
+import json
+import time
+import zipfile
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from rarebird.arrays import Floats, Rows
+from rarebird.data.dataset import Dataset
+from rarebird.errors import RarebirdError
+from rarebird.files import atomic
+from rarebird.study.runner import Split, Task
+from rarebird.study.stage import Fitted
+
+_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "imbalanced-learn", "lightgbm")
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    plain: Floats
+    factors: Floats
+    notes: tuple[str, ...]
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Failure:
+    reason: str
+
+    @classmethod
+    def of(cls, error: BaseException) -> "Failure":
+        ours = isinstance(error, RarebirdError)
+        return cls(str(error) if ours else f"{type(error).__name__}: {str(error)[:500]}")
+
+
+def attempt(fit: Callable[[], Fitted]) -> Outcome | Failure:
+    start = time.perf_counter()
+    try:
+        fitted = fit()
+    except Exception as error:  # noqa: BLE001  Whatever stops one recipe, the others go on.
+        return Failure.of(error)
+    plain = np.asarray(fitted.plain)
+    if not np.isfinite(plain).all():
+        return Failure("Its probabilities were not all finite numbers.")
+    return Outcome(plain, fitted.factors, fitted.notes, time.perf_counter() - start)
+
+
+@cache
+def software() -> dict[str, str]:
+    """Everything besides the data and the settings that a result depends on."""
+    files = sorted(Path(__file__).parents[1].rglob("*.py"), key=Path.as_posix)
+    source = hashlib.sha256("".join(file.read_text("utf-8") for file in files).encode())
+    return {"rarebird": source.hexdigest()[:12]} | {name: version(name) for name in _LIBRARIES}
+
+
+def _digest(*parts: object) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        content = part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode()
+        digest.update(hashlib.sha256(content).digest())
+    return digest.hexdigest()[:32]
+
+
+def _rows_digest(X: Rows | None) -> str:
+    if X is None:
+        return ""
+    if not isinstance(X, pd.DataFrame):
+        return _digest(X.shape, X.indptr, X.indices, X.data)
+    hashes = pd.util.hash_pandas_object(X, index=False).to_numpy()
+    return _digest(list(X.columns), [str(kind) for kind in X.dtypes], hashes)
+
+
+class Cache:
+    """A file for each finished fit, named by a hash of all that went into it."""
+
+    def __init__(self, folder: Path, data: Dataset, positives: Sequence[int]) -> None:
+        names = [(own.target.name, own.target.classes) for own in data.each()]
+        rows = _rows_digest(data.features), data.Y, data.weights, data.together
+        self._folder, self._data = folder, _digest(software(), names, list(positives), *rows)
+        self._splits: dict[Split, str] = {}
+
+    def _path(self, task: Task) -> Path:
+        split = task.split
+        if split not in self._splits:
+            parts = split.train, split.test, split.seed, _rows_digest(split.outside)
+            self._splits[split] = _digest(self._data, *parts)
+        return self._folder / f"{_digest(self._splits[split], task.recipe, task.label)}.fit"
+
+    def read(self, task: Task) -> Outcome | None:
+        """None if there is no such file, or it is damaged."""
+        with (
+            suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile),
+            self._path(task).open("rb") as file,
+            np.lib.npyio.NpzFile(file) as stored,
+        ):
+            notes, seconds = json.loads(str(stored["about"]))
+            return Outcome(stored["plain"], stored["factors"], tuple(notes), seconds)
+        return None
+
+    def write(self, task: Task, outcome: Outcome) -> None:
+        about = json.dumps([outcome.notes, outcome.seconds])
+        with atomic(self._path(task)) as draft, draft.open("wb") as file:
+            np.savez(file, plain=outcome.plain, factors=outcome.factors, about=about)
+
+    def keep_only(self, tasks: Iterable[Task]) -> None:
+        wanted = set(map(self._path, tasks))
+        for path in {*self._folder.glob("*.fit"), *self._folder.glob(".*.fit.*.part")} - wanted:
+            path.unlink(missing_ok=True)

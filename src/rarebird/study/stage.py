@@ -1,0 +1,192 @@
+"""The only place where a recipe is fitted, and only ever on the rows given for training."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from threading import Lock
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from rarebird.arrays import Floats, Ints, Rows, ratio, take_rows
+from rarebird.catalog import Step
+from rarebird.data.folds import make_folds, splits_of
+from rarebird.forms import Chain, ClassMap, Form, Linear
+from rarebird.study.recipe import inner_split_too_late, resamples
+
+BLOCK = 20_000  # rows scored at once
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    #: From the table's rows to the learner's own probabilities of the `classes` that it saw.
+    forms: tuple[Form, ...]
+    classes: Ints
+    #: For every class, what undoes the resampling and the class weights.
+    factors: Floats
+    #: The learner's own probabilities for the test rows, of every class.
+    plain: Floats | None
+    notes: tuple[str, ...]
+
+    @property
+    def form(self) -> Form:
+        """Gives probabilities of all the classes, at their real shares."""
+        return Chain((*self.forms, self._placed(self.factors[self.classes])))
+
+    def plain_form(self, skip: int = 0) -> Form:
+        """Gives the learner's own, from the output of the first `skip` forms."""
+        return Chain((*self.forms[skip:], self._placed(np.ones(len(self.classes)))))
+
+    def _placed(self, factors: Floats) -> ClassMap:
+        return ClassMap(self.classes, factors, len(self.factors))
+
+
+def restored(plain: Floats, factors: Floats) -> Floats:
+    """A learner's own probabilities, taken back to the real class shares."""
+    p = plain * factors
+    return p / p.sum(axis=1, keepdims=True)
+
+
+class _Memo:
+    """Results by key, each worked out once however many threads ask. A copy starts empty."""
+
+    def __init__(self) -> None:
+        self.values: dict[Hashable, Any] = {}
+        self._locks: dict[Hashable, Lock] = {}
+
+    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+        with self._locks.setdefault(key, Lock()):
+            if key not in self.values:
+                self.values[key] = make()
+            return self.values[key]
+
+    def __reduce__(self) -> tuple[type[Self], tuple[()]]:
+        return type(self), ()
+
+
+@dataclass(frozen=True, eq=False)
+class Label:
+    """One column of `Stage.y`."""
+
+    name: str
+    classes: Sequence[str]
+    #: The training rows of each class, before any resampling.
+    real: Ints
+    positive: int = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """Training rows after some steps, with test rows and the forms that took them along.
+
+    A stage remembers what was made from it, so recipes that begin alike share that work.
+    """
+
+    X: Rows
+    y: Ints  # a column for each label
+    labels: tuple[Label, ...]
+    seed: int
+    weights: Floats | None = None
+    groups: Ints | None = None
+    test: Rows | None = None
+    forms: tuple[Form, ...] = ()
+    notes: tuple[str, ...] = ()
+    #: Once the rows are resampled: the last stage of real rows, and the steps since.
+    origin: "Stage | None" = None
+    since: tuple[Step, ...] = ()
+    memo: _Memo = field(default_factory=_Memo, init=False)
+
+    def fit(self, steps: Sequence[Step], label: int) -> Fitted:
+        """Run steps that end with a learner, for one of the labels."""
+        step, *rest = steps
+        if not rest:
+            return self.memo.get((step, label), lambda: self._learn(step, label))
+        shared = len(self.labels) > 1 and step.make().serves_all_labels(self.X)
+        key = step, None if shared else label
+        return self.memo.get(key, lambda: self.after(step, label)).fit(rest, label)
+
+    def forget(self, steps: Sequence[Step]) -> None:
+        """Free what these first steps made."""
+        for key, value in list(self.memo.values.items()):
+            if isinstance(key, tuple) and key[0] == steps[0]:
+                if len(steps) == 1:
+                    self.memo.values.pop(key, None)
+                else:
+                    value.forget(steps[1:])
+
+    def after(self, step: Step, label: int) -> "Stage":
+        method, y = step.make(self.seed), self.y[:, label]
+        if step.slot == "sampler":
+            X, labels = resample_labels(method, self.X, self.y, self.labels, label)
+            changes: dict[str, Any] = self._rows(method.sample_indices_) | {"X": X, "y": labels}
+        elif step.slot == "select" and not np.ptp(y):
+            changes = {}
+        else:
+            if step.slot == "encode":
+                X = method.fit_transform(self.X, y)
+            elif method.cross_validates and self.origin:
+                raise inner_split_too_late(step)
+            else:
+                X = method.fit(self.X, y, self.groups).form_.apply(self.X)
+            test = None if self.test is None else method.form_.apply(self.test)
+            changes = {"X": X, "test": test, "forms": (*self.forms, method.form_)}
+        if self.origin or resamples(step):
+            changes |= {"origin": self.origin or self, "since": (*self.since, step)}
+        return replace(self, notes=(*self.notes, *getattr(method, "notes_", ())), **changes)
+
+    def _rows(self, index: Ints) -> dict[str, Any]:
+        given = {"y": self.y, "weights": self.weights, "groups": self.groups}
+        return {name: values[index] for name, values in given.items() if values is not None}
+
+    def out_of_fold(self, steps: Sequence[Step], label: int, folds: int) -> Floats:
+        """The plain probabilities for these rows, each from the steps as fitted without it."""
+
+        def part(train: Ints, test: Ints) -> Stage:
+            rows = {"X": take_rows(self.X, train), "test": take_rows(self.X, test)}
+            return replace(self, **rows, **self._rows(train))
+
+        def parts() -> list[tuple[Ints, Stage]]:
+            fold = make_folds(self.y[:, label], self.groups, folds, self.seed)
+            return [(test, part(train, test)) for train, test in splits_of(fold)]
+
+        p = np.empty((len(self.y), len(self.labels[label].classes)))
+        for test, stage in self.memo.get(f"{folds} folds of label {label}", parts):
+            p[test] = stage.fit(steps, label).plain
+        return p
+
+    def _learn(self, step: Step, label: int) -> Fitted:
+        learner, y, real = step.make(self.seed), self.y[:, label], self.labels[label].real
+        classes, factors, notes = np.unique(y), np.ones(len(real)), self.notes
+        if len(classes) == 1:
+            head: Form = Linear(np.zeros((self.X.shape[1], 1)), np.ones(1))
+        elif hasattr(learner, "assemble"):
+            return learner.assemble(self, label)
+        else:
+            head = learner.fit(self.X, y, self.weights).form_
+            notes += tuple(learner.notes_)
+            seen = np.bincount(y, self.weights, len(real))
+            factors[classes] = ratio(real, seen, 1.0)[classes] / learner.tilt_
+            factors[classes] /= factors[classes].max()
+        fitted = Fitted((*self.forms, head), classes, factors, None, notes)
+        if self.test is None:
+            return fitted
+        form = fitted.plain_form(len(self.forms))
+        return replace(fitted, plain=np.vstack([form.apply(b) for b in blocks_of(self.test)]))
+
+
+def resample_labels(
+    sampler: Any, X: Rows, y: Ints, labels: Sequence[Label], label: int
+) -> tuple[Rows, Ints]:
+    """Resample for one label, which the others follow, unless the sampler takes them all."""
+    if not sampler.multilabel or len(labels) == 1:
+        X, _ = sampler.resample(X, y[:, label], labels[label].classes)
+        return X, y[sampler.sample_indices_]
+    positive, names = np.array([own.positive for own in labels]), [own.name for own in labels]
+    X, present = sampler.resample(X, (y == positive).astype(int), names)
+    return X, np.where(present, positive, 1 - positive)
+
+
+def blocks_of(X: Rows) -> list[Rows]:
+    if X.shape[0] <= BLOCK:
+        return [X]
+    return [take_rows(X, slice(start, start + BLOCK)) for start in range(0, X.shape[0], BLOCK)]

@@ -1,0 +1,38 @@
+"""The `fit` command that trains one recipe with a comparison's settings."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+from rarebird.catalog import SLOTS, Step
+from rarebird.data.options import as_list
+from rarebird.study.recipe import Recipe
+from rarebird.workflows._options import RunOptions
+
+
+def fit_command(source: Any, options: RunOptions, recipe: Recipe, usual_encoder: Step) -> str:
+    words = ["rarebird", "fit", _path(source, "DATA")]
+    for flag in fields(RunOptions):
+        value = getattr(options, flag.name)
+        if flag.name == "test" and value is not None:
+            value = _path(value, "TEST")
+        elif isinstance(value, Mapping):
+            value = [f"{name}={kind}" for name, kind in value.items()]
+        texts = as_list(value)
+        if flag.name != "jobs" and texts != as_list(flag.default):  # type: ignore[arg-type]
+            words += [word for text in texts for word in (f"--{flag.name.replace('_', '-')}", text)]
+    steps = recipe.steps[recipe.steps[0] == usual_encoder :]
+    slots = [step.slot for step in steps]
+    if slots == [slot for slot in SLOTS if slot in slots]:
+        words += [word for step in steps for word in (f"--{step.slot}", str(step))]
+    else:
+        words += ["--recipe", " + ".join(map(str, steps))]
+    words += ["-o", "best"]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def _path(source: Any, otherwise: str) -> str:
+    return os.path.expanduser(source) if isinstance(source, str | os.PathLike) else otherwise  # noqa: PTH111

@@ -1,0 +1,134 @@
+"""What `fit` and `compare` both do before any training."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rarebird.arrays import Ints
+from rarebird.data.checks import check_leaks, require_columns
+from rarebird.data.columns import describe, missing_codes
+from rarebird.data.dataset import Dataset
+from rarebird.data.folds import hold_out, hold_out_latest
+from rarebird.data.multilabel import present_class
+from rarebird.data.prepare import prepare
+from rarebird.data.readers import read_table
+from rarebird.data.schema import Schema
+from rarebird.data.table import Table
+from rarebird.decision import Aim
+from rarebird.errors import RarebirdError, count
+from rarebird.workflows._options import LATEST, RunOptions, check_options
+from rarebird.workflows._scoring import NewRows
+
+
+@dataclass(eq=False)
+class Setup:
+    table: Table
+    digest: str
+    #: Every labelled row, and the positions among them of those trained on and those held out.
+    labelled: Dataset
+    kept: Ints
+    held: Ints | None
+    #: The training rows, with the columns that passed the checks.
+    data: Dataset
+    aims: list[Aim]
+    schema: Schema
+    #: The --test table.
+    new: NewRows | None
+    validation: dict[str, Any]
+
+
+def set_up(source: Any, options: RunOptions, y: Any = None, groups: Any = None) -> Setup:
+    check_options(options)
+    table = read_table(source, options)
+    digest = table.digest  # now, while the file is still what was read
+    labelled = prepare(table, options, y, groups)
+    kept, held, validation = set_aside(labelled, options, options.seed)
+    data = labelled.take(kept)
+    if labelled.dates is not None and held is not None:
+        _note_unused(data, len(labelled.y) - len(kept) - len(held), options)
+    check_leaks(data)
+    require_columns(data)
+    several = data.labels is not None
+    aims = [
+        replace(
+            Aim.parse(options.optimize, own.target, _positive(own, options.positive, several)),
+            one_of_several=several,
+        )
+        for own in data.each()
+    ]
+    schema = _schema(table, data, options, labels_apart=y is not None)
+    # Read before training, so that a fault in it costs no wait.
+    targets = [own.target for own in data.each()]
+    new = None if options.test is None else NewRows.read(options.test, schema, targets, options)
+    validation = validation if new is None else new.validation
+    return Setup(table, digest, labelled, kept, held, data, aims, schema, new, validation)
+
+
+def _positive(data: Dataset, wanted: object, one_of_several: bool) -> int:
+    rows = data.class_counts
+    if wanted is None:
+        if one_of_several and (present := present_class(data.target)) is not None:
+            return present
+        # A class of one row cannot be cross-validated, so it is the last resort. Of classes that
+        # are as rare, the later one: "yes" rather than "no".
+        several = (rows > 1).sum() > 1
+        return min(reversed(np.flatnonzero(rows > several).tolist()), key=lambda k: rows[k])
+    positive = data.target.index(wanted, "--positive")
+    if not rows[positive]:
+        raise RarebirdError(
+            f"--positive: all the rows of {wanted!r} are held out, "
+            "so it cannot be learned. Hold out fewer."
+        )
+    return positive
+
+
+def set_aside(
+    data: Dataset, options: RunOptions, seed: int
+) -> tuple[Ints, Ints | None, dict[str, Any]]:
+    """The training rows, those held out, and how they were chosen."""
+    if data.dates is not None:
+        held, kept = hold_out_latest(data.dates, data.together, options.holdout or LATEST)
+        validation = {"kind": "split-by", "column": options.split_by}
+    elif options.holdout is not None:
+        held = hold_out(data.Y, data.together, options.holdout, seed)
+        kept, validation = ~held, {"kind": "holdout"}
+    else:
+        return np.arange(len(data.y)), None, {"kind": "cross-validation"}
+    if not held.any():
+        name = data.groups_column
+        group = f"a group of {name!r} (--keep {name!r} if it is none)" if name else "copies"
+        raise RarebirdError(
+            f"No row can be held out without taking a whole class or parting {group}. "
+            "Change --holdout or --split-by, or leave them out to cross-validate."
+        )
+    for own in data.each():
+        if len(taught := np.unique(own.y[kept])) < 2:
+            raise RarebirdError(
+                f"The rows left for training are all {own.target.classes[taught[0]]!r} "
+                f"in {own.target.name!r}. Hold out fewer rows, with a smaller --holdout."
+            )
+    return np.flatnonzero(kept), np.flatnonzero(held), validation
+
+
+def _note_unused(data: Dataset, rows: int, options: RunOptions) -> None:
+    if rows:
+        message = (
+            f"{count(rows, 'row')} went into neither training nor the test: they have no "
+            "date, or are late but share a group or a copy with an earlier row."
+        )
+        data.note("undated-rows", options.split_by, message)
+
+
+def _schema(table: Table, data: Dataset, options: RunOptions, *, labels_apart: bool) -> Schema:
+    targets = {own.target.column.name for own in data.each()}
+    inputs = tuple(name for name in table.columns if labels_apart or name not in targets)
+    return Schema(
+        tuple(describe(column, data.features[name]) for name, column in data.columns.items()),
+        inputs,
+        len(inputs) if table.matrix is None else table.matrix.shape[1],
+        table.named,
+        tuple(missing_codes(options)),
+        tuple(table.require_all(options.id, "--id")),
+        data.groups_column if data.groups_column in table.columns else None,
+    )

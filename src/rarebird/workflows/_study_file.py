@@ -1,0 +1,107 @@
+"""A study file: the flags of `compare`, in TOML."""
+
+import tomllib
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from rarebird.catalog import SLOTS
+from rarebird.data.readers._text import read_text
+from rarebird.errors import RarebirdError, suggest
+from rarebird.study.recipe import Recipe, pinned
+from rarebird.workflows._options import CompareOptions, check_options
+
+_KEYS = ["data", *(flag.name for flag in fields(CompareOptions))]
+#: A file from someone else must not decide where data is sent, or what is overwritten.
+_COMMAND_ONLY = ("scheduler", "output", "force")
+_LISTS = ("target", "use", "drop", "keep", "kind", "id", "missing", "decisions")
+_NUMBERS = ("folds", "repeats", "holdout", "seed", "jobs")
+
+
+def is_study(source: Any) -> bool:
+    return isinstance(source, str | Path) and Path(source).suffix.lower() == ".toml"
+
+
+def read_study(source: str | Path) -> dict[str, Any]:
+    """The file's settings, checked, with its paths taken from its own folder."""
+    path = Path(source).expanduser()
+    try:
+        given = tomllib.loads(read_text(path, None))
+        settings = {name: value for key in given for name, value in [_setting(key, given[key])]}
+        if len(settings) < len(given):
+            raise RarebirdError("A key is given twice, with a hyphen and with an underscore.")
+        check_options(CompareOptions(**{k: v for k, v in settings.items() if k != "data"}))
+    except tomllib.TOMLDecodeError as error:
+        raise RarebirdError(
+            f"{path} is not valid TOML: {error}. Text goes in straight quotes, and a path with "
+            "backslashes in single ones."
+        ) from error
+    except OSError as error:
+        raise RarebirdError(f"Cannot read {path}. {error.strerror}.") from error
+    except (RarebirdError, RecursionError) as error:
+        raise RarebirdError(f"In {path}: {error}") from error
+    for key in {"data", "test"} & settings.keys():
+        settings[key] = path.parent / Path(settings[key]).expanduser()
+    aim, _, costs = settings.get("optimize", "").partition("=")
+    if aim.strip().lower() == "cost":
+        settings["optimize"] = f"cost={path.parent / Path(costs.strip()).expanduser()}"
+    return settings
+
+
+def _setting(written: str, value: Any) -> tuple[str, Any]:
+    key = written.replace("-", "_")
+    if key in _COMMAND_ONLY:
+        raise RarebirdError(f"{key!r} cannot be set in a study file. Give it as --{key}.")
+    if key not in _KEYS:
+        raise RarebirdError(f"There is no key {written!r}. {suggest(key, _KEYS)}")
+    many = value if isinstance(value, list) else [value]
+    if not many and key not in _LISTS[1:]:
+        raise RarebirdError(f"{written!r} is empty. Fill it in or take it out.")
+    if key in SLOTS:
+        steps = [_step(item) for item in many]
+        for text in steps:
+            pinned(text, key)
+        return key, steps
+    if key in ("recipe", "baseline"):
+        recipes = [_recipe(item) for item in (many if key == "recipe" else [value])]
+        for text in recipes:
+            Recipe.parse(text)
+        return key, recipes if key == "recipe" else recipes[0]
+    if key in _NUMBERS:
+        return key, value
+    if key == "kind" and isinstance(value, dict):
+        return key, {name: _text(f"kind.{name}", kind) for name, kind in value.items()}
+    return key, [_text(written, item) for item in many] if key in _LISTS else _text(written, value)
+
+
+def _text(key: str, value: Any) -> str:
+    if not isinstance(value, str | int | float):
+        raise RarebirdError(f"{key!r} takes text or a number here, not {value!r}.")
+    return str(value)
+
+
+def _recipe(value: Any) -> str:
+    """From text, a table for a lone learner, or a list of steps."""
+    return " + ".join(map(_step, value if isinstance(value, list) else [value]))
+
+
+def _step(value: Any) -> str:
+    """
+    >>> _step({"name": "stacking", "members": ["svm", ["smote", {"name": "knn", "k": 9}]]})
+    'stacking:members=svm+(smote + knn:k=9)'
+    """
+    if isinstance(value, str):
+        return value
+    if not isinstance(value, dict) or not isinstance(value.get("name"), str):
+        raise RarebirdError(
+            f'A method is text, or a table such as {{name = "smote", k = 3}}, not {value!r}.'
+        )
+    arguments = [f"{key}={_argument(own)}" for key, own in value.items() if key != "name"]
+    return f"{value['name']}:{','.join(arguments)}" if arguments else value["name"]
+
+
+def _argument(value: Any) -> str:
+    if not isinstance(value, list | dict | str):
+        return str(value)
+    members = map(_recipe, value if isinstance(value, list) else [value])
+    return "+".join(f"({text})" if set(text) & set(",+") else text for text in members)
