@@ -86,6 +86,10 @@ class RusBoost(AdaBoost):
 
         return RUSBoostClassifier
 
+    def _learn(self, X: Matrix, y: Ints, weights: Floats, rng: np.random.Generator) -> Form:
+        self.tilt_ = self.tilt_ * len(y) / np.bincount(y)
+        return super()._learn(X, y, weights, rng)
+
 
 class SmoteBoost(Boosting):
     """SMOTEBoost (Chawla, 2003): AdaBoost.M2 whose trees each also see fresh SMOTE rows.

@@ -20,7 +20,7 @@ class _AdaC(Boosting):
         That of a mistake on the larger class, where one on the smaller costs 1.
     """
 
-    cost: float = 0.8
+    cost: float = 0.9
 
     _rules = {"cost": FRACTION}
     #: Whether the cost is in the update's exponent, and whether it multiplies the update.
