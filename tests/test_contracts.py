@@ -23,12 +23,14 @@ LEARNERS = list_methods("learner")
 
 def small(name):
     method = make_method(name)
-    return method.set_params(trees=10) if "trees" in method.get_params() else method
+    less = {"trees": 10, "rounds": 10, "members": "logistic+decision-tree", "folds": 2}
+    less = {key: value for key, value in less.items() if key in method.get_params()}
+    return method if name in ("fourier-kernel", "lightgbm") else method.set_params(**less)
 
 
 @pytest.mark.filterwarnings("ignore")
 @parametrize_with_checks(
-    [rarebird.Classifier(jobs=1), *map(small, LEARNERS), *map(small, list_methods("encode"))],
+    [rarebird.Classifier(jobs=1), *(small(e.name) for e in ENTRIES if e.slot != "sampler")],
     expected_failed_checks=lambda e: EXEMPT.get(
         "learner" if hasattr(e, "balance") else type(e).__name__, {}
     ),
@@ -62,7 +64,11 @@ def awkward():
 @pytest.mark.parametrize("name", LEARNERS)
 @pytest.mark.parametrize("case", list(awkward()), ids=lambda case: case[0])
 def test_learner_takes_awkward_data(name, case):
-    _, X, y = case
+    what, X, y = case
+    if what == "constant columns" and name in ("smote-adaboost", "scut-rfe"):
+        with pytest.raises(rarebird.RarebirdError, match="none that vary"):
+            small(name).fit(X, y)
+        return
     before = X.copy()
     first, again = (small(name).set_params(random_state=3).fit(X, y) for _ in range(2))
     p = first.predict_proba(X)

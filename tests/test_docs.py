@@ -1,4 +1,5 @@
 import re
+import shlex
 from pathlib import Path
 from typing import get_args
 
@@ -19,9 +20,11 @@ def test_every_finding_has_an_entry():
 
 
 def test_every_method_and_argument_is_listed():
+    pages = page("methods.md") + page("samplers.md")
+    shared = {"random_state", "balance", "ratio", "scale"}
     for entry in ENTRIES:
-        (line,) = re.findall(rf"^\| `{entry.name}` \|.*", page("methods.md"), re.M)
-        for name in make_method(entry.name).get_params().keys() - {"random_state", "balance"}:
+        (line,) = re.findall(rf"^\| `{entry.name}` \|.*", pages, re.M)
+        for name in make_method(entry.name).get_params().keys() - shared:
             assert f"`{name}" in line, (entry.name, name)
 
 
@@ -47,3 +50,13 @@ def test_python_examples_run(tmp_path, monkeypatch, clinic, clinic_of):
     blocks = re.findall(r"```python\n(.*?)```", page("python.md"), re.S)
     exec("\n".join(blocks), {})
     assert (tmp_path / "run" / "report.html").exists()
+
+
+def test_compare_and_resample_examples_run(tmp_path, monkeypatch, clinic, clinic_of, command):
+    monkeypatch.chdir(tmp_path)
+    clinic.to_csv("patients.csv", index=False)
+    clinic_of(150, seed=1).to_csv("new.csv", index=False)
+    text = (page("compare.md") + page("samplers.md")).replace("\\\n", "")
+    Path("study.toml").write_text(re.search(r"```toml\n(.*?)```", text, re.S)[1])
+    lines = re.findall(r"^rarebird (.*)", text, re.M)
+    assert [command(*shlex.split(line))[0] for line in lines] == [0] * 5

@@ -21,6 +21,18 @@ def take_rows(rows: Rows, index: Ints | slice) -> Rows:
     return rows.iloc[index] if hasattr(rows, "iloc") else rows[index]
 
 
+def narrowed(X: Matrix) -> Matrix:
+    """A sparse matrix as the libraries need it: sorted, with 32-bit indices. An array as it is."""
+    from scipy import sparse
+
+    if sparse.issparse(X):
+        if isinstance(X, sparse.csr_matrix) and X.indices.itemsize == 4 and X.has_canonical_format:
+            return X
+        X = sparse.csr_matrix((X.data, X.indices, X.indptr), shape=X.shape, copy=True)
+        X.sum_duplicates()
+    return X
+
+
 def as_numbers(values: Any) -> Floats:
     """A pandas column of numbers or dates as floats: dates in seconds, and NaN for a blank."""
     if values.dtype.kind != "M":

@@ -1,8 +1,9 @@
 """Write the small models that later releases must open, on invented rows.
 
-    python tests/store/save_models.py tests/store/saved/v2
+    python tests/store/save_models.py tests/store/saved/FOLDER MODEL...
 
-Run it into a new folder when a form or the format is added. Never replace an existing one.
+Add a model here when a form or the format is added, and run it into a new folder. Never replace an
+existing one.
 """
 
 import sys
@@ -42,17 +43,21 @@ if __name__ == "__main__":
         "fourier-kernel:frequencies=6 discriminant"
     )
     shortlist.EFFORTS["quick"] = tuple(shortlist._Member(name, n) for name in members.split())
+    stack = "anova:k=4 + stacking:members=svm+naive-bayes+(vote-majority:members=knn+logistic)"
     models = {
-        "blend": rarebird.Classifier(target="grade", drop="note", effort="quick").fit(table),
-        "condition": rarebird.Classifier(
-            target="size>6", drop="note", learner="lightgbm:rounds=5"
-        ).fit(table),
-        "text": rarebird.Classifier(target="grade").fit(table),
-        "sparse": rarebird.Classifier(learner="logistic").fit(
-            sparse.random(n, 300, 0.1, rng=rng), grade.astype(str)
-        ),
+        "blend": {"target": "grade", "drop": "note", "effort": "quick"},
+        "condition": {"target": "size>6", "drop": "note", "learner": "lightgbm:rounds=5"},
+        "text": {"target": "grade"},
+        "sparse": {"learner": "logistic"},
+        "stack": {"target": "grade", "drop": "note", "recipe": stack},
+        "labels": {"target": ["grade=high", "ward=east"], "use": "size", "learner": "logistic"},
     }
-    for name, model in models.items():
+    for name in sys.argv[2:]:
+        model, rows = rarebird.Classifier(**models[name]), folder / "rows.csv"
+        if name == "sparse":
+            rows = np.eye(300)[:12]
+            model.fit(sparse.random(n, 300, 0.1, rng=rng), grade.astype(str))
+        else:
+            model.fit(table)
         model.save(folder / f"{name}.rarebird")
-        rows = np.eye(300)[:12] if name == "sparse" else folder / "rows.csv"
         rarebird.predict(model, rows, output=folder / f"{name}.csv")

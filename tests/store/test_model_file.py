@@ -34,7 +34,7 @@ def test_models_of_earlier_releases_predict_as_they_did(path):
     rows = path.with_name("rows.csv")
     if path.stem == "sparse":
         rows = np.eye(300)[:12]
-    expected = pd.read_csv(path.with_suffix(".csv"), dtype={"prediction": str})
+    expected = pd.read_csv(path.with_suffix(".csv"), dtype={"prediction": str}, na_filter=False)
     pd.testing.assert_frame_equal(
         rarebird.predict(path, rows), expected, atol=1e-6, check_dtype=False
     )

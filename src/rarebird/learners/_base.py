@@ -1,12 +1,11 @@
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rarebird.arrays import Array, Floats, Ints, Matrix, ratio
+from rarebird.arrays import Array, Floats, Ints, Matrix, narrowed, ratio
 from rarebird.errors import RarebirdError
 from rarebird.forms import Form
 from rarebird.method import Method, between, generator
@@ -42,10 +41,7 @@ class Learner(ClassifierMixin, Method):
         self.check_parameters()
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float32, order="C")
         check_classification_targets(y)
-        if sparse.issparse(X):
-            # Rebuilding narrows the indices to the 32 bits that the libraries need.
-            X = sparse.csr_matrix((X.data, X.indices, X.indptr), shape=X.shape, copy=True)
-            X.sum_duplicates()
+        X = narrowed(X)
         self.classes_, y = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise RarebirdError("A classifier needs two or more classes, but y has one class.")

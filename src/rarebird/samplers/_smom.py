@@ -12,7 +12,7 @@ from rarebird.samplers._space import Made
 
 _AROUND = 64  # rows of any class near a seed, among which those inside a ball are counted
 _CORE_OF, _CORE, _CLUSTER = 8, 5, 10
-_CLEAN = 1 + 0.2 / np.e
+_CLEAN = 1 + 0.2 * np.exp(-1)
 _CELLS = 4_000_000
 
 

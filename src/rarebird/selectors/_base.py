@@ -5,7 +5,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rarebird.arrays import Flags, Floats, Ints, Matrix
+from rarebird.arrays import Flags, Floats, Ints, Matrix, narrowed
 from rarebird.errors import RarebirdError, count
 from rarebird.forms import Pick
 from rarebird.method import Method, generator, whole
@@ -39,6 +39,7 @@ class Selector(SelectorMixin, Method):
         self.check_parameters()
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=(np.float64, np.float32))
         check_classification_targets(y)
+        X = narrowed(X)
         classes, y = np.unique(y, return_inverse=True)
         if len(classes) < 2:
             raise RarebirdError("A selector needs two or more classes, but y has one class.")

@@ -13,7 +13,7 @@ from rarebird.selectors._base import Selector
 def _standardised(X: Matrix) -> Matrix:
     """Weights can be compared only on one scale. A sparse matrix is taken to have one."""
     if sparse.issparse(X):
-        return sparse.csr_matrix((X.data, X.indices, X.indptr), shape=X.shape)
+        return X
     return (X - X.mean(axis=0)) / np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
 
 
