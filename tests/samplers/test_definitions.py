@@ -62,6 +62,14 @@ def test_smote_family_interpolates_from_its_own_seeds(name, k, others):
     assert on_segments(grown("smote", X, y)[0], X[:30], seeds).all() == (name == "smote")
 
 
+def test_borderline_2_also_steps_towards_other_classes():
+    X, y = clouds(apart=2)
+    new, seeds = grown("borderline-smote", X, y, variant=2)
+    assert y[seeds].all()
+    assert on_segments(new, X, np.arange(30)).all()
+    assert not on_segments(new, X[:30], np.arange(30)).all()
+
+
 def test_smote_nc_takes_the_neighbours_mode():
     X = pd.DataFrame({"x": np.arange(40.0) ** 1.1, "kind": ["odd", *["usual"] * 39]})
     assert set(grown("smote-nc", X, np.arange(40) < 6)[0].kind) == {"usual"}

@@ -2,14 +2,16 @@ import numpy as np
 import pytest
 from scipy import sparse, stats
 
-from rarebird.catalog import list_methods, make_method
+from rarebird.catalog import Step, list_methods, make_method
 
 
-@pytest.mark.parametrize("name", list_methods("select"))
+@pytest.mark.parametrize(
+    "name", [*list_methods("select"), "rfe:model=trees", "embedded:model=trees"]
+)
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
 def test_planted_signal_survives(name, form):
     X = np.random.default_rng(0).normal(size=(300, 7))
-    selector = make_method(name, k=2, random_state=0).fit(form(X), X[:, 1] - X[:, 4] > 1)
+    selector = Step.parse(name).with_default("k", 2).make().fit(form(X), X[:, 1] - X[:, 4] > 1)
     assert selector.get_support(indices=True).tolist() == [1, 4]
 
 

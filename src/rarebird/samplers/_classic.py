@@ -163,15 +163,26 @@ class BorderlineSmote(Smote):
         if job.is_tiny(rows, self.k, _NO_BORDER):
             return self._plain(job, rows, n)
         m, own = min(self.m, len(job.y) - 1), (job.y == job.y[rows[0]]).astype(int)
-        lookups = {"k_neighbors": _lookup(job, self.k), "m_neighbors": _lookup(job, m)}
-        kind = f"borderline-{self.variant}"
-        made = _mix("BorderlineSMOTE", job, np.arange(len(own)), own, n, kind=kind, **lookups)
+        if self.variant == 1:
+            lookups = {"k_neighbors": _lookup(job, self.k), "m_neighbors": _lookup(job, m)}
+            made = _mix("BorderlineSMOTE", job, np.arange(len(own)), own, n, **lookups)
+        else:
+            made = self._towards_any(job, rows, m, n)
         if not len(made.seeds):
             raise Stuck(
                 f"none of its rows is on a border: the {m} rows nearest to each are mostly of its "
                 "own class, or all of others. Change m, or use 'smote'."
             )
         return made
+
+    def _towards_any(self, job: Job, rows: Ints, m: int, n: int) -> Made:
+        """Variant 2, which the library cannot run on sparse rows."""
+        company = job.company(rows, m)
+        if not len(seeds := rows[(company > 0) & (company <= m / 2)]):
+            return Made(seeds)
+        made = job.between(seeds, nearest_others(job.points, seeds, None, self.k), n)
+        reach = np.where(job.y[made.partners] == job.y[rows[0]], 1, 0.5)
+        return Made(made.seeds, made.partners, made.gaps * reach[:, None])
 
 
 class Adasyn(Smote):
