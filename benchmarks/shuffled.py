@@ -19,7 +19,9 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     frame = pd.read_csv(data_folder() / "tables" / "nasa_cm1.csv").dropna()
     X = frame.drop(columns="class").iloc[:, :8]
-    steps = [name for name in list_methods("sampler") if name != "thin"]
+    # At their usual `least`, these two rightly refuse most noise.
+    lenient = {"nras": "nras:least=1", "mdo": "mdo:least=1"}
+    steps = [lenient.get(name, name) for name in list_methods("sampler") if name != "thin"]
     steps += [f"{name}:k=6" for name in list_methods("select")]
     tables, leaky = [], []
     for seed in range(SHUFFLES):

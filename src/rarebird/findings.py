@@ -36,7 +36,6 @@ Code = Literal[
     "aim-not-met",
     "no-signal",
     "near-perfect",
-    "synthetic-rows",
     "method-note",
     "recipe-failed",
     "model-holds-rows",

@@ -10,9 +10,9 @@ from rarebird.assess.paired import across_splits, holm
 def test_the_correction_widens_the_plain_t_test():
     gaps = np.array([0.02, 0.05, -0.01, 0.03, 0.04])
     plain = stats.ttest_1samp(gaps, 0)
-    assert across_splits(gaps, 0, gaps).p == pytest.approx(plain.pvalue)
+    assert across_splits(gaps, 0, [gaps.mean()]).p == pytest.approx(plain.pvalue)
     t = plain.statistic * np.sqrt(0.2 / (0.2 + 0.25))
-    assert across_splits(gaps, 0.25, gaps).p == pytest.approx(2 * stats.t.sf(t, 4))
+    assert across_splits(gaps, 0.25, [gaps.mean()]).p == pytest.approx(2 * stats.t.sf(t, 4))
 
 
 def test_identical_recipes_do_not_differ():

@@ -8,7 +8,9 @@ from rarebird.catalog import Step, list_methods, make_method
 @pytest.mark.parametrize(
     "name", [*list_methods("select"), "rfe:model=trees", "embedded:model=trees"]
 )
-@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
+@pytest.mark.parametrize(
+    "form", [lambda X: X * [1, 1e-6, 1, 1, 1, 1, 1] + [0, 0, 0, 0, 1e9, 0, 0], sparse.csr_matrix]
+)
 def test_planted_signal_survives(name, form):
     X = np.random.default_rng(0).normal(size=(300, 7))
     selector = Step.parse(name).with_default("k", 2).make().fit(form(X), X[:, 1] - X[:, 4] > 1)

@@ -151,3 +151,12 @@ def test_study_files_of_earlier_releases_span_the_same_grid(path, clinic):
 def test_a_bad_study_is_explained(line, message, write):
     with pytest.raises(RarebirdError, match=message):
         rarebird.compare(write(f'target = "outcome"\n{line}\n', "study.toml"))
+
+
+def test_the_difference_is_the_gap_between_the_scores(clinic):
+    clinic["site"] = np.where(clinic.outcome == "ill", clinic.index % 3, clinic.index % 5)
+    result = rarebird.compare(clinic, **GRID, groups="site", optimize="recall@precision=0.9")
+    table, base = result.to_frame(), result.baseline.metrics["average_precision"].value
+    table = table[table.verdict != "baseline"]
+    np.testing.assert_allclose(table.difference, table.average_precision - base)
+    assert result.after_picking >= table.average_precision.min()

@@ -49,5 +49,7 @@ def test_y_may_have_a_column_for_each_label(songs):
 def test_compare_and_resample_take_several_labels(songs):
     result = rarebird.compare(songs, target=LABELS, sampler=["mlsmote", "smote"], learner="knn")
     assert result.to_frame().balanced_accuracy.gt(0.7).tolist() == [True] * 3
-    table = rarebird.resample(songs, target=LABELS, sampler="mlsmote")
+    table = rarebird.resample(
+        songs.rename(columns={n: f"is_{n}" for n in LABELS}), target="is_*", sampler="mlsmote"
+    )
     assert table.synthetic.sum() == songs.odd.sum()

@@ -24,10 +24,33 @@ def test_the_table_is_balanced_in_the_users_units(clinic, write, tmp_path, comma
     assert set(new.ward) <= set(clinic.ward)
 
 
-def test_synthetic_rows_are_never_scored_or_resampled_again(clinic, quick, found):
-    table = rarebird.resample(clinic, target="outcome", sampler="smote")
-    result = quick(table)
-    assert found(result, "synthetic-rows")
-    assert result.report.validation["rows"] == 300
+@pytest.mark.parametrize("sampler", ["smote", "rus"])
+def test_a_resampled_table_is_never_scored_or_resampled_again(sampler, clinic, quick):
+    table = rarebird.resample(clinic, target="outcome", sampler=sampler)
+    with pytest.raises(RarebirdError, match="Give the original table"):
+        quick(table)
+    with pytest.raises(RarebirdError, match="Give the original table"):
+        quick(clinic, test=table)
     with pytest.raises(RarebirdError, match="start from the original"):
         rarebird.resample(table, target="outcome", sampler="smote")
+
+
+def test_copies_are_spelt_as_their_originals(clinic, write, tmp_path):
+    clinic["age"] = clinic.age.fillna(-999)
+    clinic["marker"] = clinic.marker.astype(object).mask(clinic.index % 9 == 0, "<5")
+    clinic["ward"] = clinic.ward.mask(clinic.index % 4 == 0, "NORTH")
+    clinic["seen"] += "T00:30:00+02:00"
+    flags = {"target": "outcome", "sampler": "ros", "missing": -999}
+    rarebird.resample(write(clinic), **flags, output=tmp_path / "out.csv")
+    table = pd.read_csv(tmp_path / "out.csv", dtype=str).drop(columns="synthetic")
+    assert len(table.drop_duplicates()) == 300 < len(table)
+    assert table.seen[:300].tolist() == clinic.seen.tolist()
+
+
+def test_a_frame_keeps_its_types(clinic):
+    seen = pd.to_datetime(clinic.seen + " 09:00:00.250").dt.tz_localize("Europe/Paris")
+    frame = clinic.assign(seen=seen, smoker=clinic.index % 2 == 0, visits=clinic.index % 7)
+    frame = frame.astype({"marker": "float32", "ward": "category", "age": "Int64"})
+    table = rarebird.resample(frame, target="outcome", sampler="smote-nc")
+    pd.testing.assert_frame_equal(table[:300].drop(columns="synthetic"), frame)
+    assert table.marker[300:].nunique() > 100

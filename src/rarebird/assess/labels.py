@@ -10,9 +10,12 @@ from rarebird.assess.resample import Resampler
 from rarebird.assess.scores import mean_where_defined
 
 
-def joint_points(labels: Sequence[Scored]) -> dict[str, float]:
+def joint_points(labels: Sequence[Scored], *, counts_only: bool = False) -> dict[str, float]:
     """The metrics without intervals, NaN where undefined."""
-    each = [{name: np.array([x]) for name, x in own.points().items()} for own in labels]
+    each = [
+        {name: np.array([x]) for name, x in own.points(counts_only=counts_only).items()}
+        for own in labels
+    ]
     found = _joined(labels, each, lambda values: values.sum(keepdims=True, dtype=float))
     return {name: float(value[0]) for name, value in found.items()}
 
@@ -20,7 +23,7 @@ def joint_points(labels: Sequence[Scored]) -> dict[str, float]:
 def joint_draws(labels: Sequence[Scored], resampler: Resampler) -> dict[str, Floats]:
     """Each metric as observed, and then in each resample."""
     everyone = np.zeros_like(labels[0].y)
-    each = [Assessment(scored, resampler).draws() for scored in labels]
+    each = [Assessment(scored, resampler, len(labels)).draws() for scored in labels]
     return _joined(labels, each, lambda values: resampler.totals(everyone, 1, values)[0])
 
 

@@ -59,11 +59,13 @@ class Scored:
         wanted = [self.positive] if self.n_classes == 2 else range(self.n_classes)
         return [k for k in wanted if self.confusion[k].any()]
 
-    def points(self) -> dict[str, float]:
+    def points(self, *, counts_only: bool = False) -> dict[str, float]:
         """The metrics without intervals, NaN where undefined."""
         table = self.confusion.astype(float)
         counts = np.diag(table), table.sum(axis=0), table.sum(axis=1)
         found = {name: float(metric(*counts)) for name, metric in COUNT_METRICS.items()}
+        if counts_only:
+            return found
         ranks = [rank_metrics(self.p[:, k], self.y == k) for k in self.ranked_classes]
         for name in RANK_METRICS:
             found[name] = float(mean_where_defined(np.array([rank[name] for rank in ranks])))
@@ -79,15 +81,15 @@ def estimates(draws: dict[str, Floats], resampler: Resampler) -> dict[str, Estim
 class Assessment:
     """Intervals for one `Scored`, all from the same resamples."""
 
-    def __init__(self, scored: Scored, resampler: Resampler | None = None) -> None:
+    def __init__(self, scored: Scored, resampler: Resampler | None = None, labels: int = 1) -> None:
         self.scored = scored
         self._draws = resampler or Resampler(len(scored.y), scored.groups, scored.seed)
         k = scored.n_classes
         self._right = self._draws.totals(scored.y, k, scored.y == scored.decided)
         self._given = self._draws.totals(scored.decided, k)
         self._actual = self._draws.totals(scored.y, k)
-        # The prior is spread over the classes, or many small ones would drown the data in it.
-        self._prior_rows = 1 / k
+        # Spread over classes and labels, or many small ones would drown the data in the prior.
+        self._prior_rows = 1 / k / labels
 
     def overall(self) -> dict[str, Estimate]:
         return estimates(self.draws(), self._draws)

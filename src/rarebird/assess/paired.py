@@ -26,8 +26,8 @@ def across_splits(differences: Floats, overlap: float, draws: Floats) -> Differe
     """The corrected resampled t-test (Nadeau and Bengio, 2003).
 
     Training sets overlap, so the splits' differences vary less than new data would. `overlap`, the
-    test rows over the training rows, makes up for that. If every split gives the very same
-    difference, its error comes from `draws`, the difference in each resample of the rows.
+    test rows over the training rows, makes up for that. `draws` is the difference as observed,
+    and then in each resample of the rows, which gives its error if all the splits agree exactly.
     """
     differences = differences[~np.isnan(differences)]
     if (n := len(differences)) < 2:
@@ -35,7 +35,7 @@ def across_splits(differences: Floats, overlap: float, draws: Floats) -> Differe
     error = float(np.sqrt((1 / n + overlap) * differences.var(ddof=1)))
     if error < 1e-12:
         error = float(np.nanstd(draws))
-    return _t_test(float(differences.mean()), error, n - 1)
+    return _t_test(float(draws[0]), error, n - 1)
 
 
 def across_rows(draws: Floats, units: int) -> Difference | None:

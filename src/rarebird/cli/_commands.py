@@ -106,7 +106,10 @@ def predict(
     """Give each new row a class and probabilities."""
     frame = _call("predict", locals())
     sizes = frame["prediction"].value_counts()
-    classes = ", ".join(f"{n:,} {label!r}" for label, n in sizes.head(10).items())
+    classes = ", ".join(
+        f"{n:,} {repr(label) if label != '' else 'with no label'}"
+        for label, n in sizes.head(10).items()
+    )
     line = f"Predicted {classes}{', and others' * (len(sizes) > 10)}."
     show([line], frame.attrs["findings"], {"Predictions": output})
 
@@ -179,6 +182,8 @@ def compare(
     show_leaders(result)
     files = {"Report": output / "report.html", "Table": output / "results.csv"}
     show(result.summary, result.findings, files)
+    if result.results[0].levels["decisions"] == "plain":
+        print("`fit` always adds the decision layer, so its figures will not be the plain ones.")
     print(f"To train the first: {result.command}")
 
 

@@ -26,7 +26,10 @@ def wanted_labels(table: Table, target: Names) -> list[str]:
     wanted = []
     for text in as_list(target):
         parts = [part.strip() for part in text.split(",") if part.strip()]
-        if table.find(text) or len(parts) < 2:
+        like = [name for name in table.columns if key(name).startswith(key(text.rstrip("*")))]
+        if text.endswith("*") and like and not table.find(text):
+            wanted += like
+        elif table.find(text) or len(parts) < 2:
             wanted.append(text)
         elif all(table.find(part) or column_tested(table, part) for part in parts):
             wanted += parts

@@ -7,14 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rarebird.arrays import Flags, Ints, as_numbers
+from rarebird.arrays import Ints, as_numbers
 from rarebird.data.cells import as_text, key
 from rarebird.data.checks import (
-    SYNTHETIC,
     check_columns,
     check_repeats,
     id_likeness,
-    synthetic_rows,
 )
 from rarebird.data.columns import Column, category_text, learn_columns
 from rarebird.data.dataset import Dataset
@@ -96,9 +94,6 @@ def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = Non
             f"This is a REDCap export with several rows to a record, so {record!r} is the group."
         )
         findings.append(Finding("redcap-export", record, message))
-    made_up = None if SYNTHETIC in (*roles.insisted, *targets) else synthetic_rows(table, findings)
-    if made_up is not None:
-        roles.features = [name for name in roles.features if name != SYNTHETIC]
     parsed, labels = learn_columns(table, roles.features, options, kinds), every[0]
     data = Dataset(
         parsed.frame(roles.features) if table.matrix is None else table.matrix,
@@ -125,7 +120,7 @@ def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = Non
         data.leave_out(
             {n: ("leak-name", reason) for n in table.default_target if n in data.columns}
         )
-    data = labelled_rows(data, every, made_up)
+    data = labelled_rows(data, every)
     data.together = data.groups
     spare = [
         n for n in table.columns if n not in data.columns and n not in (roles.groups, *targets)
@@ -138,11 +133,9 @@ def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = Non
     return data
 
 
-def labelled_rows(data: Dataset, every: Sequence[Labels], made_up: Flags | None) -> Dataset:
-    """The real rows that have every label."""
+def labelled_rows(data: Dataset, every: Sequence[Labels]) -> Dataset:
+    """The rows that have every label."""
     known = np.all([labels.y >= 0 for labels in every], axis=0)
-    if made_up is not None:
-        known &= ~made_up
     if not known.any():
         names = listing(labels.target.column.name for labels in every)
         raise RarebirdError(f"No row has a label in {'all of ' * (len(every) > 1)}{names}.")

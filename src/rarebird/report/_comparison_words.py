@@ -67,7 +67,7 @@ def summary(report: Comparison, *, named_baseline: bool) -> list[str]:
     lines, best = _verdict(report, ran, what), ran[0]
     if best is not report.baseline:
         own = best.metrics[report.metric]
-        line = f"{report.name(best)} ranks first, with a {metric} of {_figure(own)}."
+        line = f"{report.name(best)} ranks first, and its {metric} is {_figure(own)}."
         after, value = report.after_picking, own.value
         if after is not None and f"{after:.3f}" != f"{value:.3f}":
             line += f" Being picked from {len(ran):,} flatters it: expect nearer {after:.3f}."

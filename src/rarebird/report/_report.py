@@ -17,7 +17,6 @@ from rarebird.study.model import Model
 _FIRST = (
     "recipe-failed",
     "leak",
-    "synthetic",
     "model-holds",
     "seen-in",
     "no-signal",

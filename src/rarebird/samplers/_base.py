@@ -176,6 +176,17 @@ class Synthesizer(OverSampler):
 
     _rules = {"scale": FLAG}
 
+    def _plan(self, job: Job) -> None:
+        super()._plan(job)
+        for made in job.made:
+            rows = job.rows_of(job.y[made.seeds[0]])
+            if (
+                made.gaps is not None
+                and not abs(job.points[rows[1:]] - job.points[rows[:-1]]).sum()
+            ):
+                name = job.names[job.y[rows[0]]]
+                job.notes += [f"the rows of class {name!r} are all alike."] * (len(rows) > 1)
+
 
 BALANCED = "nothing was changed, as the classes are already as balanced as was asked."
 

@@ -1,6 +1,7 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -10,6 +11,13 @@ from rarebird.errors import RarebirdError, count
 from rarebird.forms import Pick
 from rarebird.method import Method, generator, whole
 from rarebird.parallel import fixed_budget
+
+
+def standardised(X: Matrix) -> Matrix:
+    """So that a feature's unit has no say. A sparse matrix is taken to have one scale."""
+    if sparse.issparse(X):
+        return X
+    return (X - X.mean(axis=0)) / np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
 
 
 class Selector(SelectorMixin, Method):

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.special import xlogy
 
 from rarebird.arrays import Floats, Ints, Matrix, ratio
-from rarebird.selectors._base import Selector
+from rarebird.selectors._base import Selector, standardised
 from rarebird.selectors._bins import binned, information
 
 
@@ -72,7 +72,7 @@ class Anova(Selector):
         scores = np.zeros(X.shape[1])
         if len(varies):
             with np.errstate(all="ignore"):
-                found = f_classif(X[:, varies].astype(np.float64), y)[0]
+                found = f_classif(standardised(X[:, varies].astype(np.float64)), y)[0]
             # Where a feature is constant within each class, rounding may turn the sign.
             scores[varies] = np.nan_to_num(np.abs(found))
         return scores

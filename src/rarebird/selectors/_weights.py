@@ -3,18 +3,10 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from rarebird.arrays import Floats, Ints, Matrix
 from rarebird.method import FRACTION, among, new_seed
-from rarebird.selectors._base import Selector
-
-
-def _standardised(X: Matrix) -> Matrix:
-    """Weights can be compared only on one scale. A sparse matrix is taken to have one."""
-    if sparse.issparse(X):
-        return X
-    return (X - X.mean(axis=0)) / np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
+from rarebird.selectors._base import Selector, standardised
 
 
 def _model(name: str, rng: np.random.Generator) -> Any:
@@ -57,7 +49,7 @@ class RecursiveElimination(Selector):
             return np.zeros(width)
         step = max(1, int(width * (self.step or (0.05 if width > 100 else 0))))
         search = RFE(_model(self.model, rng), n_features_to_select=k, step=step)
-        return -search.fit(_standardised(X), y).ranking_.astype(float)
+        return -search.fit(standardised(X), y).ranking_.astype(float)
 
 
 class Embedded(Selector):
@@ -81,7 +73,7 @@ class Embedded(Selector):
     def _score(self, X: Matrix, y: Ints, k: int, groups: Any, rng: np.random.Generator) -> Floats:
         from sklearn.linear_model import Lasso
 
-        X, counts = _standardised(X), np.bincount(y)
+        X, counts = standardised(X), np.bincount(y)
         if self.model != "lasso":
             return _weights(_model(self.model, rng).fit(X, y))
         mass = 1 / (counts[y] * len(counts))

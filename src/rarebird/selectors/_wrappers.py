@@ -9,7 +9,7 @@ from rarebird.catalog import Step
 from rarebird.data.folds import make_folds, splits_of
 from rarebird.errors import RarebirdError
 from rarebird.method import new_seed, whole
-from rarebird.selectors._base import Selector
+from rarebird.selectors._base import Selector, standardised
 
 _MOST_SETS = 20_000
 
@@ -69,7 +69,7 @@ class Forward(Selector):
             scoring=_balanced_likelihood,
             cv=splits,
         )
-        return search.fit(X, y).support_.astype(float)
+        return search.fit(standardised(X), y).support_.astype(float)
 
 
 class Backward(Forward):

@@ -8,9 +8,11 @@ import numpy as np
 
 from rarebird.arrays import Floats
 from rarebird.assess.labels import joint_draws, joint_points
+from rarebird.assess.metrics import Scored
 from rarebird.assess.resample import Resampler
-from rarebird.assess.scores import mean_where_defined
+from rarebird.assess.scores import COUNT_METRICS, mean_where_defined
 from rarebird.data.dataset import Dataset
+from rarebird.data.folds import splits_of
 from rarebird.decision import Aim
 from rarebird.errors import count
 from rarebird.parallel import Progress, run_all
@@ -30,6 +32,8 @@ class Measured:
     draws: dict[str, Floats] = field(default_factory=dict)
     #: The metrics of each split of each repeat.
     splits: list[list[dict[str, float]]] = field(default_factory=list)
+    #: What each split adds to the ranking metric. See `Contest._shares`.
+    shares: list[list[float]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     seconds: float = 0.0
 
@@ -101,6 +105,7 @@ class Contest:
             repeats.append(joint_draws(labels, resampler))
             parts = [[own.take(rows) for own in labels] for rows in trial.parts]
             result.splits.append([joint_points(part) for part in parts])
+            result.shares.append(self._shares(trial, labels, repeats[-1]))
         for name in repeats[0]:
             result.draws[name] = mean_where_defined(np.array([draws[name] for draws in repeats]))
         # Folds say much the same in other numbers, so each label's fullest account will do.
@@ -108,6 +113,20 @@ class Contest:
             task = max((t for t in tasks if t.label == label), key=lambda t: len(done[t].notes))
             result.notes += [self._about(task, note) for note in done[task].notes]
         return result
+
+    def _shares(self, trial: Trial, labels: list[Scored], draws: dict[str, Floats]) -> list[float]:
+        """The jackknife's pseudo-value of each fold.
+
+        For accuracy that is the fold's own figure. Unlike a fold's own, it is on the scale of the
+        pooled figure for any metric, and exists for a fold that has only one class.
+        """
+        metric, folds = self.aims[0].metric, len(trial.parts)
+        pooled = float(draws[metric][0])
+        if folds == 1:
+            return [pooled]
+        rest = ([own.take(rows) for own in labels] for rows, _ in splits_of(trial.fold))
+        without = [joint_points(part, counts_only=metric in COUNT_METRICS)[metric] for part in rest]
+        return [folds * pooled - (folds - 1) * value for value in without]
 
     def _about(self, task: Task, text: str) -> str:
         return f"For {self.data.targets[task.label].name!r}: {text}" if self.data.targets else text

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 import numpy as np
 
@@ -85,8 +86,11 @@ def rank(contest: Contest, grid: Grid, measured: Sequence[Measured]) -> Ranking:
     _judge(results, tests, sign)
     after = None
     if first.final is None and len(ran) > 1:
-        scores = sign * np.array([_by_split(contest, own, metric) for own in ran])
-        after = float(ran[0].draws[metric][0] - sign * max(winners_optimism(scores, 0), 0))
+        scores = sign * np.array([_by_split(own) for own in ran])
+        lead = abs(ran[0].draws[metric][0] - ran[-1].draws[metric][0])
+        after = float(
+            ran[0].draws[metric][0] - sign * np.clip(winners_optimism(scores, 0), 0, lead)
+        )
     values = {own.contender: float(own.draws[metric][0]) for own in ran}
     return Ranking(
         list(results.values()),
@@ -109,14 +113,9 @@ def _line(contest: Contest, own: Measured, base: Measured | None) -> Result:
     )
 
 
-def _by_split(contest: Contest, own: Measured, metric: str) -> Floats:
-    """The metric by repeat and split. NaN where a split has one class, and so says too little."""
-    table = np.full((len(own.splits), max(map(len, own.splits))), np.nan)
-    for r, (trial, splits) in enumerate(zip(contest.trials, own.splits, strict=True)):
-        for k, rows in enumerate(trial.parts):
-            if np.ptp(trial.truth[rows], axis=0).any() or metric in ("accuracy", "cost"):
-                table[r, k] = splits[k][metric]
-    return table
+def _by_split(own: Measured) -> Floats:
+    """Each split's share in the ranking metric, by repeat, and NaN where a repeat has fewer."""
+    return np.array(list(zip_longest(*own.shares, fillvalue=np.nan))).T
 
 
 def _test(
@@ -125,7 +124,7 @@ def _test(
     draws, trial = own.draws[metric] - base.draws[metric], contest.trials[0]
     if not apart:
         return across_rows(draws, contest.resampler.units_among(trial.places))
-    differences = _by_split(contest, own, metric) - _by_split(contest, base, metric)
+    differences = _by_split(own) - _by_split(base)
     overlap = len(trial.places) / len(trial.rows) if trial.final else 1 / (len(trial.folds) - 1)
     return across_splits(differences.ravel(), overlap, draws)
 

@@ -1,6 +1,5 @@
 """`resample`: a table with its classes balanced, in the user's own units."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from rarebird.arrays import Flags, Ints
-from rarebird.data.cells import MISSING_WORDS, as_text, is_number
+from rarebird.data.cells import MISSING_WORDS, as_text
 from rarebird.data.checks import SYNTHETIC
 from rarebird.data.columns import learn_columns
 from rarebird.data.dataset import Dataset
@@ -28,6 +27,7 @@ from rarebird.parallel import Progress, silent
 from rarebird.study.recipe import pinned
 from rarebird.study.stage import Label, resample_labels
 
+_ZONE = r":\d\d(?:\.\d+)? ?(?:Z|UTC|[-+]\d\d:?\d\d)$"
 #: Findings that concern a model's score, which resampling does not give.
 _ABOUT_FITTING = (
     "constant-column",
@@ -76,8 +76,17 @@ def resample(
         for own in rows.each()
     ]
     features, y = resample_labels(method, rows.features, rows.Y, labels, 0)
-    new = replace(rows, features=features, rows=rows.rows[method.sample_indices_])
-    frame = _assemble(table, options, new, y, method, rows.rows).drop(columns=dropped)
+    columns = _as_read(data, table, options, rows)
+    frame = _assemble(columns, rows, features, y, method)
+    # A made-up row is nobody's record. It keeps its group, so that a later split can follow it.
+    added = np.arange(len(frame)) >= len(frame) - len(y) + method.n_real_
+    ids = {str(f.column) for f in rows.findings if f.code == "identifier"}
+    for name in {*ids, *table.require_all(options.id, "--id")} - {
+        rows.groups_column,
+        *rows.columns,
+    }:
+        frame[name] = frame[name].convert_dtypes().mask(added)
+    frame = frame.drop(columns=dropped)
     findings = [f for f in rows.findings if f.code not in _ABOUT_FITTING]
     findings += [Finding("method-note", None, note) for note in method.notes_]
     if output is not None:
@@ -93,50 +102,49 @@ def _present(data: Dataset) -> int:
 
 
 def _assemble(
-    table: Table, options: DataOptions, new: Dataset, y: Ints, sampler: Any, labelled: Ints
+    columns: dict[str, "pd.Series"], data: Dataset, features: pd.DataFrame, y: Ints, sampler: Any
 ) -> pd.DataFrame:
-    """Every column of the table: generated where it is a feature, and otherwise copied."""
+    """Each row as a copy of the real row that it is most like, but for the values that differ."""
     # Rows without a label are no concern of the sampler's, and stay in their places.
-    blank = np.setdiff1d(np.arange(table.n_rows), labelled)
-    at = np.searchsorted(new.rows[: sampler.n_real_], blank)
-    source, made = np.insert(new.rows, at, blank), np.insert(sampler.synthetic_, at, False)
-    added = np.arange(len(source)) >= sampler.n_real_ + len(blank)
-    columns = _as_read(table, options, new)
-    frame = pd.DataFrame(columns).iloc[source].reset_index(drop=True)
-    for name, column in new.columns.items():
-        if column.kind != "text":
-            values = new.features[name][sampler.synthetic_]
-            frame[name] = _replaced(frame[name], made, values)
-    for own, classes in zip(new.each(), y.T, strict=True):
-        if new.labels is not None:
-            # A label that the vote changed takes its cell from a real row that has it.
-            example = labelled[[np.argmax(own.y == k) for k in range(2)]]
-            changed = np.insert(classes != own.y[sampler.sample_indices_], at, False)
-            name, wanted = own.target.column.name, np.insert(classes, at, 0)[changed]
-            frame[name] = _replaced(frame[name], changed, columns[name].iloc[example[wanted]])
-    # A made-up row is nobody's record. It keeps its group, so that a later split can follow it.
-    ids = [str(f.column) for f in new.findings if f.code == "identifier"]
-    for name in {*ids, *table.require_all(options.id, "--id")} - {new.groups_column, *new.columns}:
-        frame[name] = frame[name].mask(added)
-    return frame.assign(**{SYNTHETIC: made})
+    frame, like = pd.DataFrame(columns), sampler.sample_indices_
+    blank = np.setdiff1d(np.arange(len(frame)), data.rows)
+    at = np.searchsorted(data.rows[like[: sampler.n_real_]], blank)
+    frame = frame.iloc[np.insert(data.rows[like], at, blank)].reset_index(drop=True)
+    pairs = [
+        (n, data.features[n], features[n]) for n, c in data.columns.items() if c.kind != "text"
+    ]
+    for own, classes in zip(data.each(), y.T, strict=True):
+        pairs.append((own.target.column.name, pd.Series(own.y), pd.Series(classes)))
+    for name, real, new in pairs:
+        differs = new.notna().to_numpy() & (new.to_numpy() != real.to_numpy()[like])
+        values = new[differs]
+        if values.dtype.kind not in "fM":
+            # A category or a label takes its cell from a real row that has it.
+            first = real.reset_index(drop=True).drop_duplicates()
+            values = columns[name].iloc[data.rows[first.index[pd.Index(first).get_indexer(values)]]]
+        frame[name] = _replaced(frame[name], np.insert(differs, at, False), values)
+    return frame.assign(**{SYNTHETIC: np.insert(sampler.synthetic_, at, False)})
 
 
-def _as_read(table: Table, options: DataOptions, data: Dataset) -> dict[str, "pd.Series"]:
+def _as_read(source: Any, table: Table, options: DataOptions, data: Dataset) -> dict[str, Any]:
     """Features that are numbers or dates as such, and any other cell as it was typed."""
     kinds = {n: c.kind for n, c in data.columns.items() if c.kind in ("number", "date")}
     parsed, columns = learn_columns(table, list(kinds), options, kinds).values, {}
     for name, cells in table.columns.items():
         labels = table.value_labels.get(name, {})
-        typed = relabel(as_text(cells), {} if name in kinds else labels)
-        columns[name] = typed.to_pandas().astype(object)
+        typed = relabel(as_text(cells), {} if name in kinds else labels).to_pandas().astype(object)
+        own = source.get(name) if isinstance(source, pd.DataFrame) else None
+        whole = isinstance(own, pd.Series) and len(own) == len(typed)
+        if own is not None and whole and (name not in kinds or own.dtype.kind in "fiubM"):
+            columns[name] = own.reset_index(drop=True)
+            continue
         if name in kinds:
             values = pd.Series(parsed[name])
-            # "<5" and "pending" say more than the 5 and the blank that they are read as.
-            odd = values.isna() | columns[name].str.contains(BOUND, na=False)
-            odd &= columns[name].notna() & ~columns[name].str.lower().isin(MISSING_WORDS)
-            columns[name] = columns[name].where(odd, _text(values)) if odd.any() else values
-        elif is_number(cells) and not labels and table.path is None:
-            columns[name] = cells.to_pandas(integer_object_nulls=True)
+            # "<5", "pending" and a time zone say more than what they are read as.
+            odd = values.isna() | typed.str.contains(BOUND if kinds[name] == "number" else _ZONE)
+            odd &= typed.notna() & ~typed.str.lower().isin(MISSING_WORDS)
+            typed = typed.where(odd, _text(values)) if odd.any() else values
+        columns[name] = typed
     if table.weights is not None:
         columns[WEIGHT_COLUMN] = pd.Series(table.weights)
     return columns
@@ -148,8 +156,14 @@ def _text(values: "pd.Series") -> "pd.Series":
 
 def _replaced(column: "pd.Series", where: Flags, values: "pd.Series") -> "pd.Series":
     column = column.copy()
-    same = column.dtype == values.dtype
-    column[where] = (values if same else _text(values)).to_numpy()
+    if column.dtype == object and values.dtype != object:
+        zoned = values.dtype.kind == "M" and column.str.contains(_ZONE, na=False).any()
+        values = values.dt.strftime("%Y-%m-%dT%H:%M:%S+00:00") if zoned else _text(values)
+    elif (zone := getattr(column.dtype, "tz", None)) and values.dt.tz is None:
+        values = values.dt.tz_localize(
+            zone, ambiguous=np.zeros(len(values), bool), nonexistent="shift_forward"
+        )
+    column[where] = values.astype(column.dtype).array
     return column
 
 

@@ -10,7 +10,13 @@ import pandas as pd
 from rarebird.arrays import Array, Flags, Floats, Ints
 from rarebird.assess.metrics import Scored
 from rarebird.data.cells import as_text
-from rarebird.data.checks import SYNTHETIC, check_sizes, fingerprints, group_prints, synthetic_rows
+from rarebird.data.checks import (
+    SYNTHETIC,
+    check_sizes,
+    fingerprints,
+    group_prints,
+    refuse_resampled,
+)
 from rarebird.data.dataset import Dataset
 from rarebird.data.options import Names, ReadOptions
 from rarebird.data.prepare import group_codes, labelled_rows
@@ -48,8 +54,8 @@ class NewRows:
         columns = {column.name: column for column in schema.columns}
         data = Dataset(features, columns, every[0].y, targets[0], np.arange(table.n_rows))
         data.findings = findings + [finding for labels in every for finding in labels.findings]
-        meant = SYNTHETIC in (*columns, *(own.column.name for own in targets))
-        made_up = None if meant else synthetic_rows(table, data.findings)
+        if SYNTHETIC not in (*schema.inputs, *(own.column.name for own in targets)):
+            refuse_resampled(table)
         name = (
             table.require(groups, "--groups")
             if groups
@@ -57,7 +63,7 @@ class NewRows:
         )
         if name:
             data.groups_column, data.groups = name, group_codes(table, name, data.findings)
-        return cls(table, features, labelled_rows(data, every, made_up))
+        return cls(table, features, labelled_rows(data, every))
 
     def about(self, findings: list[Finding]) -> list[Finding]:
         """The findings, saying that they concern this table."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rarebird.arrays import Ints
-from rarebird.data.checks import check_leaks, require_columns
+from rarebird.data.checks import SYNTHETIC, check_leaks, refuse_resampled, require_columns
 from rarebird.data.columns import describe, missing_codes
 from rarebird.data.dataset import Dataset
 from rarebird.data.folds import hold_out, hold_out_latest
@@ -43,6 +43,8 @@ def set_up(source: Any, options: RunOptions, y: Any = None, groups: Any = None) 
     table = read_table(source, options)
     digest = table.digest  # now, while the file is still what was read
     labelled = prepare(table, options, y, groups)
+    if SYNTHETIC not in (*labelled.insisted, *(own.target.column.name for own in labelled.each())):
+        refuse_resampled(table)
     kept, held, validation = set_aside(labelled, options, options.seed)
     data = labelled.take(kept)
     if labelled.dates is not None and held is not None:

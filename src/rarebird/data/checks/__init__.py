@@ -5,7 +5,7 @@ from rarebird.data.checks._leaks import check_leaks, column_strength, require_co
 from rarebird.data.checks._names import id_likeness
 from rarebird.data.checks._repeats import check_repeats, fingerprints, group_prints
 from rarebird.data.checks._sizes import check_sizes
-from rarebird.data.checks._synthetic import SYNTHETIC, synthetic_rows
+from rarebird.data.checks._synthetic import SYNTHETIC, refuse_resampled
 
 __all__ = [
     "SYNTHETIC",
@@ -17,6 +17,6 @@ __all__ = [
     "fingerprints",
     "group_prints",
     "id_likeness",
+    "refuse_resampled",
     "require_columns",
-    "synthetic_rows",
 ]

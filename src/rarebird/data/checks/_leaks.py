@@ -20,7 +20,7 @@ _WHEN = "If it is known when a prediction is needed, bring it back with --keep."
 
 def check_leaks(data: Dataset) -> None:
     """Leave out leaking and nearly empty columns, and name those that are only very strong."""
-    verdicts = [_judge(own) for own in data.each()]
+    verdicts = [_judge(own, idle) for own, idle in zip(data.each(), _idle_flags(data), strict=True)]
     reasons = {name: reason for leaks, _, _ in verdicts for name, reason in leaks.items()}
     empty = {n: r for n, r in verdicts[0][1].items() if all(n in own for _, own, _ in verdicts)}
     reasons = empty | reasons
@@ -34,7 +34,19 @@ def check_leaks(data: Dataset) -> None:
         data.note("strong-column", name, message)
 
 
-def _judge(data: Dataset) -> tuple[_Reasons, _Reasons, list[str]]:
+def _idle_flags(data: Dataset) -> list[set[str]]:
+    """For each of several labels, the 0/1 columns that say too little to need judging."""
+    if data.labels is None or not data.columns:
+        return [set() for _ in data.each()]
+    numbers = data.features.select_dtypes("number")
+    flags = numbers.loc[:, np.isin(numbers.to_numpy(), (0, 1)).all(axis=0)]
+    one, zero = (
+        ratio(rows.T @ flags.to_numpy(), rows.sum(0)[:, None]) for rows in (data.Y, 1 - data.Y)
+    )
+    return [set(flags.columns[gap < 0.5]) for gap in abs(one - zero)]
+
+
+def _judge(data: Dataset, idle: set[str]) -> tuple[_Reasons, _Reasons, list[str]]:
     """For one label: the columns that leak, those that are nearly empty, and the very strong."""
     # Copies of a row agree on everything, so only one of each is evidence.
     single = np.arange(len(data.y))
@@ -45,6 +57,8 @@ def _judge(data: Dataset) -> tuple[_Reasons, _Reasons, list[str]]:
     empty: _Reasons = {}
     strong = []
     for name, column in data.columns.items():
+        if name in idle:
+            continue
         values = data.features[name]
         filled = (values != "" if column.kind == "text" else values.notna()).to_numpy(bool)
         if found := _blanks_tell(filled, data):

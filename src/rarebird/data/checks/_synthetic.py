@@ -1,28 +1,22 @@
-"""Rows that `rarebird resample` made, on which a model must never be scored."""
+"""Tables that `rarebird resample` wrote, on which no figure would hold."""
 
-import numpy as np
+import pyarrow.compute as pc
 
-from rarebird.arrays import Flags
 from rarebird.data.cells import as_text, is_word
 from rarebird.data.table import Table
-from rarebird.errors import count
-from rarebird.findings import Finding
+from rarebird.errors import RarebirdError
 
 SYNTHETIC = "synthetic"
 
 
-def synthetic_rows(table: Table, findings: list[Finding]) -> Flags | None:
-    """The rows marked as made up, if the table ends with the column that `resample` adds."""
+def refuse_resampled(table: Table) -> None:
+    """Even its real rows will not do, since a sampler may have dropped the hard ones."""
     if list(table.columns)[-1:] != [SYNTHETIC]:
-        return None
-    text = as_text(table.columns[SYNTHETIC])
-    made, real = (np.asarray(is_word(text, [word]), bool) for word in ("true", "false"))
-    if not (made | real).all() or not made.any():
-        return None
-    message = (
-        f"Set aside {count(int(made.sum()), 'row')} marked {SYNTHETIC!r}: scoring made-up rows, or "
-        "rows that they were made from, flatters a model. --sampler resamples inside each fold. "
-        f"If the column means something else, add --keep {SYNTHETIC}."
-    )
-    findings.append(Finding("synthetic-rows", SYNTHETIC, message))
-    return made
+        return
+    if pc.all(is_word(as_text(table.columns[SYNTHETIC]), ["true", "false"])).as_py():
+        raise RarebirdError(
+            f"{table.name} ends with the column {SYNTHETIC!r} that `resample` adds. Its rows "
+            "were made or chosen by their labels, so even noise would score well on them. "
+            "Give the original table, with --sampler to resample inside each fold. If the "
+            f"column means something else, train with --keep {SYNTHETIC}."
+        )
