@@ -101,7 +101,9 @@ class Stage:
         step, *rest = steps
         if not rest:
             return self.memo.get((step, label), lambda: self._learn(step, label))
-        shared = len(self.labels) > 1 and step.make().serves_all_labels(self.X)
+        shared = len(self.labels) > 1 and self.memo.get(
+            step, lambda: step.make().serves_all_labels(self.X)
+        )
         key = step, None if shared else label
         return self.memo.get(key, lambda: self.after(step, label)).fit(rest, label)
 

@@ -35,15 +35,17 @@ def check_leaks(data: Dataset) -> None:
 
 
 def _idle_flags(data: Dataset) -> list[set[str]]:
-    """For each of several labels, the 0/1 columns that say too little to need judging."""
+    """For each of several labels, the two-valued columns that say too little to need judging."""
     if data.labels is None or not data.columns:
         return [set() for _ in data.each()]
-    numbers = data.features.select_dtypes("number")
-    flags = numbers.loc[:, np.isin(numbers.to_numpy(), (0, 1)).all(axis=0)]
-    one, zero = (
-        ratio(rows.T @ flags.to_numpy(), rows.sum(0)[:, None]) for rows in (data.Y, 1 - data.Y)
+    codes = {n: pd.factorize(values)[0] for n, values in data.features.items()}
+    flags = {n: own for n, own in codes.items() if own.min() == 0 and own.max() <= 1}
+    names, cells = (
+        np.array(list(flags)),
+        np.array(list(flags.values()), "f4").reshape(-1, len(data.y)),
     )
-    return [set(flags.columns[gap < 0.5]) for gap in abs(one - zero)]
+    one, zero = (ratio(cells @ rows, rows.sum(axis=0)) for rows in (data.Y, 1 - data.Y))
+    return [set(names[gap < 0.5]) for gap in abs(one - zero).T]
 
 
 def _judge(data: Dataset, idle: set[str]) -> tuple[_Reasons, _Reasons, list[str]]:
