@@ -40,3 +40,11 @@ def scores(y_train, y, predicted, p, classes):
         ),
         "brier": ((p - truth) ** 2).sum(axis=1).mean(),
     }
+
+
+def tweets(seed=0):
+    """The training and test parts of the airline tweets, with the text column only."""
+    frame = pd.read_csv(data_folder() / "text" / "Tweets.csv")[["text", "airline_sentiment"]]
+    return train_test_split(
+        frame, test_size=0.3, stratify=frame.airline_sentiment, random_state=seed
+    )

@@ -33,6 +33,11 @@ def narrowed(X: Matrix) -> Matrix:
     return X
 
 
+def scaled(X: Matrix, factors: Floats) -> Matrix:
+    """Each column of an array or a sparse matrix times its factor, in single precision."""
+    return (X.multiply(factors).tocsr() if hasattr(X, "multiply") else X * factors).astype("f4")
+
+
 def as_numbers(values: Any) -> Floats:
     """A pandas column of numbers or dates as floats: dates in seconds, and NaN for a blank."""
     if values.dtype.kind != "M":

@@ -39,6 +39,8 @@ Code = Literal[
     "method-note",
     "recipe-failed",
     "model-holds-rows",
+    "ngrams-only",
+    "adds-nothing",
 ]
 
 

@@ -1,6 +1,7 @@
 """The base of every catalogued method: parameters declared once and checked at fit."""
 
 import math
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -52,6 +53,7 @@ POSITIVE = Rule(lambda v: _number(v) and v > 0, "a number above 0")
 FRACTION = Rule(lambda v: _number(v) and 0 < v <= 1, "a number above 0 and at most 1")
 SHARE = Rule(lambda v: _number(v) and 0 < v < 1, "a fraction between 0 and 1, such as 0.3")
 FLAG = among(True, False)
+NAME = Rule(lambda v: isinstance(v, str | os.PathLike) and bool(str(v)), "a name or a path")
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -59,6 +61,8 @@ class Method(BaseEstimator):
     """A scikit-learn estimator whose annotated class attributes are its keyword parameters."""
 
     _rules: ClassVar[dict[str, Rule]] = {}
+    #: Whether it splits its rows, which must then be real ones. Its `fit` takes `groups`.
+    cross_validates: ClassVar[bool] = False
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -73,6 +77,10 @@ class Method(BaseEstimator):
     def serves_all_labels(self, X: Any) -> bool:
         """Whether fitting to `X` gives the same result for each of several labels."""
         return False
+
+    def outside_inputs(self) -> str:
+        """A digest of any file or weights that it reads, on which its results depend too."""
+        return ""
 
     def check_parameters(self) -> None:
         """Apply the `_rules` of this class and of its bases."""

@@ -8,6 +8,8 @@ from scipy import sparse
 from rarebird.arrays import Floats, Ints, Matrix
 
 _TREE_COLUMNS = 8  # beyond which a k-d tree prunes too little
+_DENSE_QUERIES = 5_000  # columns of sparse points up to which queries are made dense
+_FEW = 32  # of those at a time, which the cache holds
 _CELLS = 3_000_000  # distances held at once
 
 
@@ -24,6 +26,13 @@ def shifted_distances(queries: Matrix, points: Matrix, extra: Floats) -> Iterato
     own squared length.
     """
     step = max(48, _CELLS // points.shape[0])
+    if sparse.issparse(points) and points.shape[1] <= _DENSE_QUERIES:
+        # Most pairs share a common word, so a sparse product would be full, and slow to build.
+        across = sparse.csr_matrix(sparse.hstack([-2 * points, extra[:, None]]))
+        for start in range(0, queries.shape[0], _FEW):
+            block = sparse.csr_matrix(queries[start : start + _FEW]).toarray().T
+            yield np.ascontiguousarray((across @ np.vstack([block, np.ones(block.shape[1])])).T)
+        return
     if sparse.issparse(queries) or sparse.issparse(points):
         queries, across = sparse.csr_matrix(queries), sparse.csr_matrix(-2 * points.T)
         for start in range(0, queries.shape[0], step):

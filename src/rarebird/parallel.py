@@ -2,10 +2,12 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
 from functools import cache
-from typing import Any, TypeVar
+from threading import Event
+from typing import Any, NamedTuple, TypeVar
 
 import joblib
 from threadpoolctl import ThreadpoolController
@@ -21,6 +23,30 @@ Progress = Callable[[str, int, int], None]
 
 def silent(stage: str, done: int, total: int) -> None:
     """The `Progress` that shows nothing."""
+
+
+class Run(NamedTuple):
+    """What a long task may need to know of the run that it is part of."""
+
+    jobs: int | None = None
+    progress: Progress = silent
+    #: One for each enclosing `run_all`, set when that has ended.
+    ended: tuple[Event, ...] = ()
+
+
+_RUN: ContextVar[Run] = ContextVar("run", default=Run())  # noqa: B039  It is immutable.
+
+
+def current_jobs() -> int:
+    return worker_count(_RUN.get().jobs)
+
+
+def tick(stage: str, done: int, total: int) -> None:
+    """Show a long task's own progress, and stop it if its run was interrupted."""
+    run = _RUN.get()
+    if any(event.is_set() for event in run.ended):
+        raise CancelledError
+    run.progress(stage, done, total)
 
 
 def worker_count(jobs: int | None) -> int:
@@ -49,7 +75,8 @@ def fixed_budget() -> Iterator[None]:
     """Silence scikit-learn about what is by design: step limits, and trees on a few rows."""
     with warnings.catch_warnings():
         warnings.filterwarnings(
-            "ignore", message=r".*(failed to converge|did not converge|number of unique classes)"
+            "ignore",
+            message=r".*((failed to|did not) converge|number of unique classes|line search)",
         )
         yield
 
@@ -74,14 +101,19 @@ def run_all(
     items = list(items)
     workers = min(worker_count(jobs), len(items))
     results = []
+    outer, ended, context = _RUN.get(), Event(), copy_context()
+    shown = outer.progress if progress in (silent, tick) else progress
+    context.run(_RUN.set, Run(jobs, shown, (*outer.ended, ended)))
     progress(stage, 0, len(items))
     # Warning filters are shared by all threads, so they are set and restored out here.
     with _blas().limit(limits=1), fixed_budget():
         pool = ThreadPoolExecutor(max(workers, 1))
         try:
-            for result in (pool.map if workers > 1 else map)(task, items):
+            each = pool.map if workers > 1 else map
+            for result in each(lambda item: context.copy().run(task, item), items):
                 results.append(result)
                 progress(stage, len(results), len(items))
         finally:
+            ended.set()
             pool.shutdown(wait=False, cancel_futures=True)
     return results

@@ -1,13 +1,20 @@
-"""The reasons for single predictions, as Shapley values against a typical row."""
+"""The reasons for single predictions, as Shapley values against a typical row, and by word."""
+
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from rarebird.arrays import Floats, Ints
 from rarebird.assess.importance import mix_rows
+from rarebird.assess.words import TOKEN
+from rarebird.data.frames import TEXT
 from rarebird.forms import Form
 from rarebird.parallel import Progress, run_all
 
+_RUNS = 40  # the most pieces that a text is cut into
+_READ = 20_000  # characters, beyond which no model looks
 _MIXTURES = 600  # scored for each row
 _CELLS = 2_000_000  # in one batch of mixtures
 
@@ -31,6 +38,7 @@ def shapley_effects(
         [rng.permutation(width) for _ in range(np.clip(_MIXTURES // width // 2, 1, 32))]
     )
     turn = np.vstack([turn, width - 1 - turn])
+    turn = np.unique(turn, axis=0) if width < 3 else turn
     actual = (turn[:, None, :] < np.arange(width + 1)[:, None]).reshape(-1, width)
     both = pd.concat([frame, typical], ignore_index=True).astype(
         {n: "category" if t == "category" else t for n, t in frame.dtypes.items()}
@@ -48,3 +56,29 @@ def shapley_effects(
     size = int(np.clip(_CELLS // actual.size, 1, 25))
     batches = np.split(np.arange(len(frame)), np.arange(size, len(frame), size))
     return np.vstack(run_all(effects, batches, jobs, progress, "Explaining rows"))
+
+
+@dataclass(frozen=True)
+class Span:
+    """A piece of a text, and how far it raises the log-odds. The pieces make up the whole."""
+
+    text: str
+    effect: float
+
+
+def word_effects(scorer: Form, row: pd.DataFrame, column: str, k: int) -> list[Span]:
+    """The fall in class `k`'s log-odds when each word, or in a long text each run, is taken out."""
+    text = str(row[column].iloc[0])
+    words = [found.span() for found in TOKEN.finditer(text[:_READ])]
+    if not words:
+        return []
+    size = -(-len(words) // _RUNS)
+    runs = [(words[n][0], words[n : n + size][-1][1]) for n in range(0, len(words), size)]
+    variants = row.iloc[np.zeros(len(runs) + 1, int)].reset_index(drop=True)
+    variants[column] = pd.array([text, *(text[:a] + text[b:] for a, b in runs)], TEXT)
+    odds = logit(scorer.apply(variants)[:, k].clip(1e-12, 1 - 1e-12))
+    spans, at = [], 0
+    for (a, b), without in zip(runs, odds[1:], strict=True):
+        spans += [Span(text[at:a], 0.0), Span(text[a:b], float(odds[0] - without))]
+        at = b
+    return [span for span in (*spans, Span(text[at:], 0.0)) if span.text]

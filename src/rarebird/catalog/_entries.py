@@ -16,6 +16,13 @@ class Entry(NamedTuple):
         """Whether the method itself does something about imbalance."""
         return self.name in _REMEDIES or (self.slot == "sampler" and self.name != "thin")
 
+    @property
+    def before_encoder(self) -> bool:
+        """Whether it takes the table itself: to give another table, or as a learner."""
+        return self.name in _ON_TABLES
+
+
+_ON_TABLES = {"clean", "lexicon", "useful-columns", "lexicon-alone", "fine-tune"}
 
 _REMEDIES = {"balanced-forest", "adac1", "adac2", "adac3", "rusboost", "smoteboost"}
 _REMEDIES |= {"smote-bagging", "smote-adaboost", "scut-rfe"}
@@ -31,6 +38,11 @@ ENTRIES = (
         "encode", "encoders",
         ("columns", "ColumnEncoder", "Numbers, categories, dates and blanks, scaled alike", ""),
         ("ngrams", "NgramEncoder", "The same, with word and character n-grams of text", ""),
+        ("sentences", "SentenceEncoder", "The same, with text through a frozen pretrained encoder", ""),
+        ("weka-bow", "WekaWords", "The same, with each class's commonest words, as in WEKA", "Rani 2021"),
+        ("clean", "CleanText", "Before an encoder: strip links, hashtags, numbers and punctuation", "Rani 2021"),
+        ("lexicon", "LexiconScore", "Before an encoder: add each text's mean word polarity", "after Rani 2021"),
+        ("useful-columns", "UsefulColumns", "Before an encoder: drop columns that add nothing out of fold", ""),
     ),
     *_slot(
         "select", "selectors",
@@ -88,6 +100,14 @@ ENTRIES = (
         ("rusboost", "RusBoost", "AdaBoost on a fresh undersample each round", "Seiffert 2010"),
         ("smoteboost", "SmoteBoost", "AdaBoost.M2 with fresh SMOTE rows each round", "Chawla 2003"),
         ("smote-bagging", "SmoteBagging", "Trees on bags with varying shares of SMOTE rows", "Wang 2009"),
+        ("fine-tune", "FineTunedEncoder", "A pretrained text encoder, trained further on the labels", ""),
+        ("lexicon-alone", "LexiconRule", "Thresholds on each text's mean word polarity", "after Rani 2021"),
+        ("weka-nb", "WekaNaiveBayes", "WEKA's naive Bayes, Gaussian even for words", "John 1995"),
+        ("weka-smo", "WekaSmo", "WEKA's linear support vector machine, with votes of class pairs", "Platt 1998"),
+        ("weka-ibk", "WekaIbk", "WEKA's nearest neighbour, in which all tied rows vote", "Aha 1991"),
+        ("reptree", "RepTree", "An information-gain tree, pruned on held-out rows", "Quinlan 1987"),
+        ("weka-bagging", "WekaBagging", "Ten of those trees on bootstrap samples", "Breiman 1996"),
+        ("weka-rf", "WekaForest", "A random forest with WEKA's settings", "Breiman 2001"),
     ),
     *_slot(
         "learner", "study.committees",

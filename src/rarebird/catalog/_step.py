@@ -1,5 +1,6 @@
 """A method with its arguments, as the user writes it: `NAME` or `NAME:key=value,key=value`."""
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
@@ -49,6 +50,13 @@ def _value(text: str) -> Value:
     return _WORDS.get(text.lower(), text)
 
 
+def _names_weights(text: str) -> bool:
+    """Whether it is a model's name on the Hugging Face hub or a folder, rather than a method."""
+    if text.partition(":")[0].strip().lower() in list_methods():
+        return False
+    return "/" in text or os.path.isdir(text)  # noqa: PTH112  It never raises.
+
+
 @dataclass(frozen=True)
 class Step:
     """One catalogued method and its arguments.
@@ -63,7 +71,12 @@ class Step:
 
     @classmethod
     def parse(cls, text: str, slot: str | None = None) -> Self:
-        name, _, rest = unbracket(str(text)).partition(":")
+        text = unbracket(str(text))
+        if slot == "encode" and _names_weights(text):
+            return cls("sentences", (("model", text),))
+        name, _, rest = text.partition(":")
+        if slot == "learner" and name.strip().lower() == "lexicon":
+            name = "lexicon-alone"
         arguments: dict[str, Value] = {}
         for pair in filter(None, split_outside(rest, ",")):
             key, _, value = (part.strip() for part in pair.partition("="))
@@ -79,6 +92,15 @@ class Step:
     @property
     def slot(self) -> str:
         return entry(self.name).slot
+
+    @property
+    def prepares(self) -> bool:
+        """Whether it turns a table into a table, which an encoder then takes."""
+        return self.slot == "encode" and entry(self.name).before_encoder
+
+    @property
+    def encodes(self) -> bool:
+        return self.slot == "encode" and not self.prepares
 
     def with_default(self, key: str, value: Value) -> Self:
         return type(self)(self.name, tuple(sorted(({key: value} | dict(self.arguments)).items())))

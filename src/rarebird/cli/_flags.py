@@ -58,7 +58,10 @@ SplitBy = Annotated[
 Seed = Annotated[int, _flag("N", "The same seed gives the same result.")]
 Jobs = Annotated[int | None, _flag("N", "Cores to use.  [default: all]")]
 
-Encode = Annotated[str | None, _flag("NAME", "Use this encoder; see `rarebird methods`.")]
+Device = Annotated[str, _flag("NAME", "Where networks run: auto, cpu, cuda, cuda:N or mps.")]
+Encode = Annotated[
+    str | None, _flag("NAME", "An encoder of `rarebird methods`, or a Hugging Face name or folder.")
+]
 Select = Annotated[
     str | None, _flag("NAME", "Keep the features that this method picks, as NAME:k=20.")
 ]

@@ -41,11 +41,13 @@ def progress_display() -> Iterator[Callable[[str, int, int], None]]:
 
 class _Log:
     def __init__(self) -> None:
-        self._stage, self._at = "", 0.0
+        self._stages: set[str] = set()
+        self._at = 0.0
 
     def __call__(self, stage: str, done: int, total: int) -> None:
-        if stage and (stage != self._stage or time.monotonic() > self._at + _LOG_EVERY):
-            self._stage, self._at = stage, time.monotonic()
+        if stage and (stage not in self._stages or time.monotonic() > self._at + _LOG_EVERY):
+            self._stages.add(stage)
+            self._at = time.monotonic()
             print(f"{stage}{f' ({done} of {total})' * (done > 0)}...", file=sys.stderr, flush=True)
 
 

@@ -1,6 +1,20 @@
-"""Steps that turn a table into a matrix."""
+"""Steps that turn a table into a matrix, and those that prepare the table for them."""
 
+from rarebird.encoders._clean import CleanText
 from rarebird.encoders._columns import ColumnEncoder
+from rarebird.encoders._lexicon import LexiconScore
 from rarebird.encoders._ngrams import NgramEncoder
+from rarebird.encoders._sentences import SentenceEncoder, UsesEncoder
+from rarebird.encoders._useful import UsefulColumns
+from rarebird.encoders._weka_words import WekaWords
 
-__all__ = ["ColumnEncoder", "NgramEncoder"]
+__all__ = [
+    "CleanText",
+    "ColumnEncoder",
+    "LexiconScore",
+    "NgramEncoder",
+    "SentenceEncoder",
+    "UsefulColumns",
+    "UsesEncoder",
+    "WekaWords",
+]

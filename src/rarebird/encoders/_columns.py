@@ -5,9 +5,10 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import ndtri
 from sklearn.base import TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from rarebird.arrays import Floats, Ints, Matrix, Rows, as_numbers
+from rarebird.data.frames import is_prose, named_table
 from rarebird.forms import CategoryCode, ColumnEncoding, DateCode, Form, NumberCode, Scale
 from rarebird.method import Method, generator, whole
 
@@ -67,7 +68,7 @@ class ColumnEncoder(TransformerMixin, Method):
                     codes[name] = code
             elif encoded := self._encode(values, classes, rng):
                 codes[name] = encoded[0]
-                blocks.append(encoded[1].astype(np.float32))
+                blocks.append(encoded[1].astype(np.float32, copy=False))
         self.form_ = ColumnEncoding(tuple(codes), tuple(codes.values()))
         return self.form_.join(X, blocks)
 
@@ -84,16 +85,7 @@ class ColumnEncoder(TransformerMixin, Method):
         return self.form_.apply(X)
 
     def _checked(self, X: Rows, *, reset: bool) -> Rows:
-        if isinstance(X, pd.DataFrame):
-            validate_data(self, X, skip_check_array=True, reset=reset)
-        else:
-            X = validate_data(self, X, accept_sparse="csr", ensure_all_finite=False, reset=reset)
-            if sparse.issparse(X):
-                return X
-        X = pd.DataFrame(X, copy=False)
-        return X.set_axis(
-            [str(name) for name in getattr(self, "feature_names_in_", range(X.shape[1]))], axis=1
-        )
+        return named_table(self, X, reset=reset, accept_sparse="csr")
 
     def _encode(
         self, values: "pd.Series", y: Ints | None, rng: np.random.Generator
@@ -102,7 +94,12 @@ class ColumnEncoder(TransformerMixin, Method):
         if values.dtype.kind == "M":
             code = _date_code(as_numbers(values))
             return None if code is None else (code, code.apply(values))
-        return None if is_prose(values) else self._encode_category(values, y, rng)
+        if is_prose(values):
+            return self._encode_text(values, y)
+        return self._encode_category(values, y, rng)
+
+    def _encode_text(self, values: "pd.Series", y: Ints | None) -> tuple[Form, Matrix] | None:
+        return None
 
     def _encode_category(
         self, values: "pd.Series", y: Ints | None, rng: np.random.Generator
@@ -137,11 +134,6 @@ class ColumnEncoder(TransformerMixin, Method):
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
-
-
-def is_prose(values: "pd.Series") -> bool:
-    """Whether a column is free text, which rarebird's reader marks with Arrow's string type."""
-    return isinstance(values.dtype, pd.ArrowDtype) and values.dtype.kind in "OU"
 
 
 def _number_code(values: Floats) -> NumberCode | None:

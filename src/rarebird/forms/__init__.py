@@ -6,18 +6,29 @@ format: see docs/model-file.md before changing one.
 """
 
 from rarebird.forms._base import Form, Record, require
-from rarebird.forms._clouds import Clouds
-from rarebird.forms._columns import Expand, Pick
-from rarebird.forms._compose import Append, Beside, Blend, Calibration, Chain, ClassMap
+from rarebird.forms._clouds import Bells, Clouds
+from rarebird.forms._columns import Expand, Keep, Pick
+from rarebird.forms._compose import (
+    Append,
+    Beside,
+    Blend,
+    Calibration,
+    Chain,
+    ClassMap,
+    columns_read,
+)
 from rarebird.forms._encoding import CategoryCode, ColumnEncoding, DateCode, NumberCode, Scale
-from rarebird.forms._linear import Linear
+from rarebird.forms._linear import Constant, Linear
 from rarebird.forms._ngrams import NgramCode, count_ngrams
-from rarebird.forms._rows import Kernel, Neighbours, Points
+from rarebird.forms._pretrained import Pretrained, SentenceCode, TunedText, written
+from rarebird.forms._rows import Kernel, Nearest, Neighbours, Points
 from rarebird.forms._trees import Trees
-from rarebird.forms._votes import Duels, Vote
+from rarebird.forms._votes import Duels, PairVotes, Vote
+from rarebird.forms._words import Polarity, Rewrite, WordCode, weka_words
 
 __all__ = [
     "Append",
+    "Bells",
     "Beside",
     "Blend",
     "Calibration",
@@ -26,21 +37,34 @@ __all__ = [
     "ClassMap",
     "Clouds",
     "ColumnEncoding",
+    "Constant",
     "DateCode",
     "Duels",
     "Expand",
     "Form",
+    "Keep",
     "Kernel",
     "Linear",
+    "Nearest",
     "Neighbours",
     "NgramCode",
     "NumberCode",
+    "PairVotes",
     "Pick",
     "Points",
+    "Polarity",
+    "Pretrained",
     "Record",
+    "Rewrite",
     "Scale",
+    "SentenceCode",
     "Trees",
+    "TunedText",
     "Vote",
+    "WordCode",
+    "columns_read",
     "count_ngrams",
     "require",
+    "weka_words",
+    "written",
 ]

@@ -1,9 +1,9 @@
-"""Forms that choose or reshape the columns of a matrix."""
+"""Forms that choose or reshape the columns of a table or a matrix."""
 
 import numpy as np
 from scipy import sparse
 
-from rarebird.arrays import Ints, Matrix
+from rarebird.arrays import Ints, Matrix, Rows
 from rarebird.forms._base import Form, require
 
 
@@ -17,6 +17,15 @@ class Pick(Form, stored_as="pick"):
 
     def apply(self, X: Matrix) -> Matrix:
         return X[:, self.columns]
+
+
+class Keep(Form, stored_as="keep"):
+    """The named columns of a table."""
+
+    names: tuple[str, ...]
+
+    def apply(self, X: Rows) -> Rows:
+        return X[list(self.names)]
 
 
 class Expand(Form, stored_as="expand"):

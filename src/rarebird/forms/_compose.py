@@ -1,10 +1,13 @@
 """Forms that join other forms, and those that adjust probabilities."""
 
+from collections import Counter
+
 import numpy as np
 from scipy import sparse
 
 from rarebird.arrays import Floats, Ints, Matrix, Rows, softmax
 from rarebird.forms._base import Form, require
+from rarebird.forms._columns import Keep
 
 
 class Chain(Form, stored_as="chain"):
@@ -52,18 +55,37 @@ class Beside(Form, stored_as="beside"):
 
 
 def _apply_each(members: tuple[Form, ...], X: Rows) -> list[Floats]:
-    # Members often begin with the very same fitted step, which then runs once.
-    shared: dict[int, Matrix] = {}
+    # Members often begin with the very same fitted steps, which then run once.
+    chains = [member.steps if isinstance(member, Chain) else (member,) for member in members]
+    uses = Counter(steps[:n] for steps in chains for n in range(1, len(steps) + 1))
+    shared: dict[tuple[Form, ...], Matrix] = {(): X}
 
-    def run(member: Form) -> Floats:
-        if not isinstance(member, Chain):
-            return member.apply(X)
-        first, *rest = member.steps
-        if id(first) not in shared:
-            shared[id(first)] = first.apply(X)
-        return Chain(tuple(rest)).apply(shared[id(first)])
+    def run(steps: tuple[Form, ...]) -> Matrix:
+        if steps in shared:
+            return shared[steps]
+        result = steps[-1].apply(run(steps[:-1]))
+        if uses[steps] > 1:
+            shared[steps] = result
+        return result
 
-    return [run(member) for member in members]
+    results = [run(steps) for steps in chains]
+    shared.clear()  # `run` refers to itself, so it would hold them until the next collection.
+    return results
+
+
+def columns_read(form: Form) -> set[str] | None:
+    """The only columns of a table that a form looks at, if it begins by choosing some."""
+    if isinstance(form, Keep):
+        return set(form.names)
+    inner = (
+        form.steps[:1]
+        if isinstance(form, Chain)
+        else form.members
+        if isinstance(form, Blend)
+        else ()
+    )
+    each = [columns_read(part) for part in inner]
+    return set().union(*filter(None, each)) if each and all(each) else None
 
 
 class ClassMap(Form, stored_as="class-map"):

@@ -2,7 +2,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rarebird.arrays import Floats, Matrix, softmax
+from rarebird.arrays import Floats, Matrix, Rows, softmax
 from rarebird.forms._base import Form, require
 
 LINKS: dict[str, Callable[[Floats], Floats]] = {
@@ -29,3 +29,12 @@ class Linear(Form, stored_as="linear"):
     def apply(self, X: Matrix) -> Floats:
         # Double precision, so that a row scores the same alone as in a batch.
         return LINKS[self.link](X @ self.weights.astype(np.float64, copy=False) + self.bias)
+
+
+class Constant(Form, stored_as="constant"):
+    """The same `values` for every row."""
+
+    values: Floats
+
+    def apply(self, X: Rows) -> Floats:
+        return np.tile(self.values, (X.shape[0], 1))

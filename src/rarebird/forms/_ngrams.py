@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,17 +15,19 @@ BITS = 22  # The top bit tells words from characters.
 _BASE, _SPREAD = np.uint64(1_099_511_628_211), np.uint64(0x9E3779B97F4A7C15)
 _LONGEST = 20_000  # characters read from one text
 _BLOCK = 500_000  # characters hashed at once
+_TEXTS = 10_000  # weighed at once
 _SYMBOL = re.compile(r"([^\w\s\u0300-\u036f\u0900-\u0dff\u0e00-\u0eff\ufe0f])")
 
 
-def count_ngrams(texts: Sequence[str]) -> Matrix:
+def count_ngrams(texts: Sequence[str], *, characters: bool = True) -> Matrix:
     """How often each text has each bucket's word 1- and 2-grams and character 2- to 5-grams."""
     clean = [unicodedata.normalize("NFKC", text[:_LONGEST]).casefold() for text in texts]
     ends = np.cumsum([len(text) + 2 for text in clean])
     cuts = np.unique(np.r_[0, np.searchsorted(ends, np.arange(0, ends[-1], _BLOCK)), len(clean)])
     blocks = []
     for start, stop in zip(cuts[:-1], cuts[1:], strict=True):  # noqa: RUF007
-        grams = [*_words(clean[start:stop]), *_characters(clean[start:stop])]
+        grams = [np.zeros(0, np.int64), *_words(clean[start:stop])]
+        grams += _characters(clean[start:stop]) if characters else []
         cells, times = np.unique(np.concatenate(grams), return_counts=True)
         edges = np.searchsorted(cells, np.arange(stop - start + 1) << BITS)
         parts = times.astype(np.float32), (cells & (2**BITS - 1)).astype(np.int32), edges
@@ -84,9 +86,14 @@ class NgramCode(Form, stored_as="ngram-code"):
         require(0 <= self.buckets.min() <= self.buckets.max() < 2**BITS, "lost bucket")
 
     def apply(self, X: Rows) -> Matrix:
-        return self.weigh(count_ngrams(X.fillna("").tolist()))
+        texts, characters = X.fillna("").tolist(), self.buckets.min() < 2 ** (BITS - 1)
+        blocks = (texts[start : start + _TEXTS] for start in range(0, len(texts), _TEXTS))
+        return self.weigh(count_ngrams(block, characters=characters) for block in blocks)
 
-    def weigh(self, counts: Matrix) -> Matrix:
+    def weigh(self, blocks: Iterable[Matrix]) -> Matrix:
+        return sparse.vstack([self._weigh(counts) for counts in blocks], format="csr")
+
+    def _weigh(self, counts: Matrix) -> Matrix:
         X = counts[:, self.buckets]
         X.data = (1 + np.log(X.data)) * self.weights[X.indices]
         part = np.arange(X.shape[0]).repeat(np.diff(X.indptr)) * 2

@@ -6,9 +6,11 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from rarebird.arrays import Floats, Ints, Matrix
+from rarebird.arrays import Floats, Ints, Matrix, scaled
 from rarebird.forms._base import Form, Record, require
 from rarebird.neighbours import nearest, shifted_distances, squared_lengths
+
+_TIE = 1e-9  # squared distances that differ by less differ only by rounding
 
 
 class Points(Record, stored_as="points"):
@@ -74,3 +76,31 @@ class Neighbours(Form, stored_as="neighbours"):
         near = nearest(X.astype(np.float64), self.points.matrix, self.k)
         votes = sum(self.votes[column].astype(np.float64) for column in near.T) + np.zeros(1)
         return votes / votes.sum(axis=1, keepdims=True)
+
+
+class Nearest(Form, stored_as="nearest"):
+    """The shares of `prior` plus the `votes` of every point at the least distance.
+
+    Rows are multiplied by `scale` first. The points already are.
+    """
+
+    points: Points
+    scale: Floats
+    votes: Floats  # (points, classes)
+    prior: float
+
+    def check(self) -> None:
+        require(len(self.votes) == self.points.matrix.shape[0], "lost neighbours")
+
+    def apply(self, X: Matrix) -> Floats:
+        X, points = scaled(X, self.scale).astype(np.float64), self.points.matrix
+        votes = []
+        for block in shifted_distances(X, points, squared_lengths(points)):
+            row, point = np.divmod(
+                np.flatnonzero(block <= block.min(axis=1)[:, None] + _TIE), block.shape[1]
+            )
+            votes.append(
+                np.add.reduceat(self.votes[point], np.searchsorted(row, range(len(block))))
+            )
+        total = np.vstack(votes) + np.float64(self.prior)
+        return total / total.sum(axis=1, keepdims=True)

@@ -42,3 +42,17 @@ class Vote(Form, stored_as="vote"):
             return mean
         votes = (each.argmax(axis=2)[..., None] == np.arange(each.shape[2])).sum(axis=1)
         return (votes + mean / 2) / (self.members + 1 / 2)
+
+
+class PairVotes(Form, stored_as="pair-votes"):
+    """From the same margins as `Duels`: each class's share of the pairs that it wins."""
+
+    classes: int
+
+    def check(self) -> None:
+        require(2 <= self.classes <= 10**4, "lost class")
+
+    def apply(self, X: Floats) -> Floats:
+        winners = np.where(X >= 0, *np.triu_indices(self.classes, 1))
+        cells = (winners + self.classes * np.arange(len(X))[:, None]).ravel()
+        return np.bincount(cells, minlength=len(X) * self.classes).reshape(len(X), -1) / X.shape[1]

@@ -11,9 +11,12 @@ from rarebird.learners._kernel import FourierKernel
 from rarebird.learners._linear import Logistic
 from rarebird.learners._neighbours import NearestNeighbours
 from rarebird.learners._perceptron import Perceptron
+from rarebird.learners._reptree import RepTree, WekaBagging
 from rarebird.learners._smote_bagging import SmoteBagging
 from rarebird.learners._svm import SupportVectors
+from rarebird.learners._text import FineTunedEncoder, LexiconRule
 from rarebird.learners._tree import DecisionTree
+from rarebird.learners._weka import WekaForest, WekaIbk, WekaNaiveBayes, WekaSmo
 
 __all__ = [
     "AdaBoost",
@@ -25,16 +28,24 @@ __all__ = [
     "DecisionTree",
     "Discriminant",
     "ExtraTrees",
+    "FineTunedEncoder",
     "FourierKernel",
     "Learner",
+    "LexiconRule",
     "Logistic",
     "NaiveBayes",
     "NearestNeighbours",
     "ObliqueForest",
     "Perceptron",
     "RandomForest",
+    "RepTree",
     "RusBoost",
     "SmoteBagging",
     "SmoteBoost",
     "SupportVectors",
+    "WekaBagging",
+    "WekaForest",
+    "WekaIbk",
+    "WekaNaiveBayes",
+    "WekaSmo",
 ]

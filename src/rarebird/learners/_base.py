@@ -5,7 +5,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rarebird.arrays import Array, Floats, Ints, Matrix, narrowed, ratio
+from rarebird.arrays import Array, Floats, Ints, Matrix, Rows, narrowed, ratio
 from rarebird.errors import RarebirdError
 from rarebird.forms import Form
 from rarebird.method import Method, between, generator
@@ -39,9 +39,8 @@ class Learner(ClassifierMixin, Method):
 
     def fit(self, X: Matrix, y: Any, sample_weight: Any = None) -> Self:
         self.check_parameters()
-        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float32, order="C")
+        X, y = self._training_rows(X, y)
         check_classification_targets(y)
-        X = narrowed(X)
         self.classes_, y = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise RarebirdError("A classifier needs two or more classes, but y has one class.")
@@ -56,14 +55,20 @@ class Learner(ClassifierMixin, Method):
             self.form_ = self._learn(X, y, weights / weights.mean(), generator(self.random_state))
         return self
 
+    def _training_rows(self, X: Rows, y: Any) -> tuple[Rows, Array]:
+        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float32, order="C")
+        return narrowed(X), y
+
+    def _new_rows(self, X: Rows) -> Rows:
+        return validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=False)
+
     def _learn(self, X: Matrix, y: Ints, weights: Floats, rng: np.random.Generator) -> Form:
         """Fit to classes numbered from 0, with row weights whose mean is 1."""
         raise NotImplementedError
 
     def predict_proba(self, X: Matrix) -> Floats:
         check_is_fitted(self)
-        X = validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=False)
-        p = self.form_.apply(X)
+        p = self.form_.apply(self._new_rows(X))
         return p / p.sum(axis=1, keepdims=True)
 
     def predict(self, X: Matrix) -> Array:

@@ -37,6 +37,9 @@ class RandomForest(Learner):
     _rules = {"trees": whole(1), "features": FRACTION.or_none(), "leaf": whole(1).or_none()}
     _splitter: ClassVar[str] = "best"
 
+    def _usual_tried(self, columns: int) -> int:
+        return int(np.sqrt(columns))
+
     def _draw(self, members: list[Ints], rng: np.random.Generator) -> Ints | None:
         """The rows for one tree, given those of each class, or None for all of them."""
         rows = sum(map(len, members))
@@ -45,7 +48,8 @@ class RandomForest(Learner):
     def _learn(self, X: Matrix, y: Ints, weights: Floats, rng: np.random.Generator) -> Form:
         members: list[Ints] = [np.flatnonzero(y == k) for k in range(y.max() + 1)]
         root = int(np.sqrt(X.shape[1]))
-        tried = root if self.features is None else round(self.features * X.shape[1])
+        usual = self._usual_tried(X.shape[1])
+        tried = usual if self.features is None else round(self.features * X.shape[1])
         tried = max(1, min(tried, max(root, _MOST_TRIED)))
         whole_table = X.tocsc() if sparse.issparse(X) else np.asfortranarray(X)
         state = np.random.RandomState(new_seed(rng))

@@ -6,6 +6,8 @@ from rarebird.forms import Form, Linear
 from rarebird.learners._base import Learner
 from rarebird.method import POSITIVE
 
+_WIDE = 5_000
+
 
 class Logistic(Learner):
     """Multinomial logistic regression with a ridge penalty.
@@ -32,6 +34,11 @@ class Logistic(Learner):
 def fit_logistic(X: Matrix, y: Ints, weights: Floats, c: float) -> Linear:
     # The tolerance is on the mean gradient, to which a rare class adds less as the rows grow.
     tolerance = max(1e-3 / (1 + len(y) / 500), 2e-5)
-    model = LogisticRegression(C=c, tol=tolerance, max_iter=100).fit(X, y, weights)
+    # With very many columns, L-BFGS spends longer on its own history than on the rows.
+    solver = "newton-cg" if X.shape[1] > _WIDE else "lbfgs"
+    model = LogisticRegression(C=c, tol=tolerance, max_iter=100, solver=solver)
+    if solver == "newton-cg":
+        model.set_params(tol=8 * tolerance, max_iter=20)
+    model.fit(X, y, weights)
     link = "logistic" if len(model.classes_) == 2 else "softmax"
     return Linear(model.coef_.T.astype(np.float64), model.intercept_.astype(np.float64), link)

@@ -8,6 +8,7 @@ import pandas as pd
 from rarebird.assess.resample import Estimate
 from rarebird.findings import Finding
 from rarebird.report._report import Document
+from rarebird.study.published import Reference
 from rarebird.study.ranking import Effect, Result
 
 _LATEX = str.maketrans(
@@ -44,6 +45,9 @@ class Comparison(Document):
     seed: int
     data_hash: str
     versions: dict[str, str]
+    #: Short names for runs of steps, and figures from elsewhere, as a study file gave them.
+    names: dict[str, str] = field(default_factory=dict)
+    references: list[Reference] = field(default_factory=list)
     summary: list[str] = field(default_factory=list)
     methods: str = ""
 
@@ -53,11 +57,27 @@ class Comparison(Document):
 
     def name(self, line: Result) -> str:
         """The recipe, with how it was scored unless by the decision layer."""
-        return line.recipe + " (plain)" * (line.levels["decisions"] == "plain")
+        return self.short(line.recipe) + " (plain)" * (line.levels["decisions"] == "plain")
+
+    def short(self, steps: str) -> str:
+        """With the short names in place of what they stand for."""
+        text = f" + {steps} + "
+        for long in sorted(self.names, key=len, reverse=True):
+            text = text.replace(f" + {long} + ", f" + {self.names[long]} + ")
+        return text[3:-3]
+
+    def published(self, line: Result) -> dict[str, float]:
+        """The reference figures for a recipe."""
+        own = (r for r in self.references if r.levels and r.levels.items() <= line.levels.items())
+        return {name: value for reference in own for name, value in reference.metrics.items()}
+
+    @property
+    def published_metrics(self) -> list[str]:
+        return list(dict.fromkeys(name for line in self.results for name in self.published(line)))
 
     def to_frame(self) -> pd.DataFrame:
         """`results.csv`: a row for each recipe, best first."""
-        rows = []
+        rows, published = [], self.published_metrics
         for line in self.results:
             figures = {name: line.metrics.get(name, Estimate()) for name in self.metrics}
             figures["difference"] = line.difference
@@ -71,6 +91,7 @@ class Comparison(Document):
                     for name, own in figures.items()
                     for end in ("low", "high")
                 }
+                | {f"published_{name}": self.published(line).get(name) for name in published}
                 | line.levels
                 | {"error": line.error}
             )

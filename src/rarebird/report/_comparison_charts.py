@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 
 from rarebird.report._drawing import COLOURS, GREY, by_row
 from rarebird.report._pages import METRICS
+from rarebird.report._size_charts import size_charts
 
 if TYPE_CHECKING:
     from rarebird.report._comparison import Comparison
@@ -27,8 +28,8 @@ def draw_comparison(report: "Comparison") -> dict[str, Markup]:
         charts["differences"] = by_row("differences", names, axis, partial(_differences, tested))
     for effect in report.effects:
         draw = partial(_effect, effect, level)
-        charts[effect.slot] = by_row(effect.slot, effect.levels, title, draw)
-    return charts
+        charts[effect.slot] = by_row(effect.slot, [*map(report.short, effect.levels)], title, draw)
+    return charts | size_charts(report)
 
 
 def _differences(lines: "list[Result]", axes: Axes) -> None:

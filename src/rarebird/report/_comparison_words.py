@@ -38,7 +38,7 @@ def _verdict(report: Comparison, ran: list[Result], what: str) -> list[str]:
     base, metric = report.baseline, _metric(report)
     if base is None:
         return ["The baseline failed, so nothing could be tested against it."]
-    baseline = f"the baseline, {base.recipe} with {what}"
+    baseline = f"the baseline, {report.short(base.recipe)} with {what}"
     tested = [line for line in ran if line.p_adjusted is not None]
     better, worse = ([r for r in tested if r.verdict == kind] for kind in ("better", "worse"))
     if not tested:
@@ -74,6 +74,11 @@ def summary(report: Comparison, *, named_baseline: bool) -> list[str]:
         elif after is None and len(ran) > 2:
             line += f" Being picked from {len(ran):,} on these same rows flatters it."
         lines.append(line)
+    for other in (reference for reference in report.references if not reference.levels):
+        for name, figure in other.metrics.items():
+            lines.append(
+                f"For reference, the {name.replace('_', ' ')} of {other.source} is {figure:.3f}."
+            )
     if failed := len(report.results) - len(ran):
         lines.append(f"{count(failed, 'recipe')} failed; the findings say why.")
     plain = any(line.levels["decisions"] == "plain" for line in ran)

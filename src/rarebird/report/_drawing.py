@@ -29,18 +29,22 @@ _STYLE = {
 }
 
 
+def drawing(name: str, size: tuple[float, float], draw: Callable[[Figure], None]) -> Markup:
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        # The browser draws the text, with its own fonts.
+        warnings.filterwarnings("ignore", message="Glyph .* missing from")
+        figure = Figure(figsize=size)
+        draw(figure)
+        return _svg(figure, name)
+
+
 def chart(
     name: str,
     size: tuple[float, float],
     box: tuple[float, float, float, float],
     draw: Callable[[Axes], None],
 ) -> Markup:
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
-        # The browser draws the text, with its own fonts.
-        warnings.filterwarnings("ignore", message="Glyph .* missing from")
-        figure = Figure(figsize=size)
-        draw(figure.add_axes(box))
-        return _svg(figure, name)
+    return drawing(name, size, lambda figure: draw(figure.add_axes(box)))
 
 
 def by_row(name: str, rows: Sequence[str], axis: str, draw: Callable[[Axes], None]) -> Markup:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from rarebird.assess.reasons import Span
 from rarebird.findings import Finding
 
 
@@ -26,6 +27,8 @@ class Case:
     typical: float
     #: Largest effect first.
     reasons: list[Reason]
+    #: Each text, in pieces.
+    words: dict[str, list[Span]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,6 +48,17 @@ class Explanation:
             for case in self.cases
             for reason in case.reasons
         )
+
+    def words_frame(self) -> pd.DataFrame:
+        """A line for each word of each text, with its effect on the log-odds."""
+        lines = [
+            (case.row, column, case.explained, span.text, span.effect)
+            for case in self.cases
+            for column, spans in case.words.items()
+            for span in spans
+            if span.text.strip()
+        ]
+        return pd.DataFrame(lines, columns=["row", "column", "explained", "word", "effect"])
 
     def to_html(self) -> str:
         from rarebird.report._pages import render

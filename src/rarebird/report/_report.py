@@ -9,7 +9,9 @@ from rarebird.assess.curves import Curves, curves
 from rarebird.assess.importance import Importance
 from rarebird.assess.metrics import Assessment, Scored
 from rarebird.assess.resample import Estimate
+from rarebird.assess.words import TellingWords
 from rarebird.findings import Finding
+from rarebird.forms import Pretrained
 from rarebird.report import _words
 from rarebird.study.model import Model
 
@@ -22,6 +24,7 @@ _FIRST = (
     "no-signal",
     "near-perfect",
     "aim",
+    "ngrams-only",
     "strong",
     "unseen-class",
     "repeating",
@@ -61,6 +64,9 @@ class Report(Document):
     findings: list[Finding]
     columns: dict[str, str]
     importance: list[Importance]
+    words: list[TellingWords]
+    #: The pretrained encoders that the model needs.
+    encoders: list[dict[str, str | None]]
     leaderboard: list[dict[str, Any]]
     curves: Curves
     seed: int
@@ -88,6 +94,7 @@ def build_report(
     validation: dict[str, Any],
     findings: list[Finding],
     importance: list[Importance],
+    words: list[TellingWords],
     prevalence: float | None,
 ) -> Report:
     assessment, history, labels = Assessment(scored), model.history, model.target.classes
@@ -123,6 +130,14 @@ def build_report(
         findings=by_urgency([*findings, *_extreme(metrics["roc_auc"])]),
         columns={column.name: column.kind for column in model.schema.columns},
         importance=importance,
+        words=words,
+        encoders=list(
+            {
+                part.digest: {"name": part.name, "revision": part.revision, "sha256": part.digest}
+                for part in model.scorer.parts()
+                if isinstance(part, Pretrained)
+            }.values()
+        ),
         leaderboard=[
             {"recipe": line.recipe, "weight": line.weight, **dict(line.metrics)}
             for line in history.leaderboard

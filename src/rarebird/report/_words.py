@@ -32,6 +32,7 @@ def scored_rows(about: dict[str, Any]) -> str:
     rows, column = count(about["rows"], "row"), about.get("column")
     return {
         "cross-validation": f"{about.get('folds')}-fold cross-validation on {rows}",
+        "one-fold": f"one fold of {rows}, since fine-tuning for every fold would take too long",
         "holdout": f"{rows} held out at random before training",
         "split-by": f"{rows} with a later {column!r} than any row trained on",
         "test": f"{rows} of {about.get('source')}",
@@ -79,21 +80,42 @@ def summary(report: "Report") -> list[str]:
         ]
     else:
         lines.append(f"All these rows are of one class, and its accuracy on them is {accuracy}.")
-    return [*lines, f"These figures come from {scored_rows(report.validation)}."]
+    return [
+        *lines,
+        *encoders_used([report]),
+        f"These figures come from {scored_rows(report.validation)}.",
+    ]
+
+
+def encoders_used(reports: "list[Report]") -> list[str]:
+    lines = [
+        f"It reads text with the pretrained encoder {own['name']}, "
+        + (
+            f"revision {own['revision'][:12]}."
+            if own["revision"]
+            else f"SHA-256 {str(own['sha256'])[:12]}."
+        )
+        for report in reports
+        for own in report.encoders
+    ]
+    if not lines and "text" in reports[0].columns.values():
+        lines = ["It uses no pretrained encoder."]
+    return list(dict.fromkeys(lines))
 
 
 def methods(report: "Report", training: str) -> str:
     about = report.validation
     scoring = f"Performance was estimated from {scored_rows(report.validation)}"
-    if about["kind"] == "cross-validation":
+    if part := {"cross-validation": "fold", "one-fold": "part"}.get(about["kind"]):
         scoring += (
-            "; the blend weights, calibration and decision rule applied to each fold were fitted "
-            "to the other folds."
+            f"; the blend weights, calibration and decision rule applied to each {part} were "
+            f"fitted to the other {part}s."
         )
     else:
         scoring += f" (SHA-256 {about['hash']})." if "hash" in about else "."
     unit = f"whole groups of {about['groups']!r}" if about.get("groups") else "rows"
     versions = ", ".join(f"{name} {version}" for name, version in report.versions.items())
+    training = " ".join([training, *encoders_used([report])])
     return (
         f"{training} {scoring} The 95% intervals are from a Bayesian bootstrap of {unit} "
         f"({DRAWS:,} draws, Jeffreys prior). Software: {versions}; seed {report.seed}. "

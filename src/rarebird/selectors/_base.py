@@ -40,8 +40,6 @@ class Selector(SelectorMixin, Method):
 
     _rules = {"k": whole(1).or_none()}
     _most: ClassVar[int] = 1_000
-    #: Whether it splits its rows, which must then be real ones.
-    cross_validates: ClassVar[bool] = False
 
     def fit(self, X: Matrix, y: Any, groups: Any = None) -> Self:
         self.check_parameters()

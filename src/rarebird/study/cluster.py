@@ -12,6 +12,7 @@ from typing import Any
 from rarebird.catalog import Step
 from rarebird.data.dataset import Dataset
 from rarebird.errors import RarebirdError
+from rarebird.extras import require_extra
 from rarebird.parallel import Progress, work_alone
 from rarebird.study.outcomes import Failure, Outcome, attempt, software
 from rarebird.study.runner import Task
@@ -45,16 +46,11 @@ def _finish(step: Step, label: int, stage: Stage) -> Outcome | Failure:
 
 @contextmanager
 def _connected(address: str) -> Iterator[Any]:
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise RarebirdError(
-            '--scheduler needs Dask. Run: pip install ".[dask]" in your rarebird checkout.'
-        ) from error
+    distributed = require_extra("distributed", "--scheduler")
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="Sending large graph")
         try:
-            client = Client(address, timeout=_CONNECT, set_as_default=False)
+            client = distributed.Client(address, timeout=_CONNECT, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise RarebirdError(
                 f"Cannot reach a Dask scheduler at {address!r} ({error}). Give the address that "

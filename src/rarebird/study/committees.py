@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from rarebird.arrays import Floats, Ints, Matrix
-from rarebird.catalog import PLUS, Step, split_outside, unbracket
+from rarebird.catalog import PLUS, Step, entry, split_outside, unbracket
 from rarebird.errors import RarebirdError
 from rarebird.forms import Beside, Chain, Form, Vote
 from rarebird.learners import Learner
@@ -26,8 +26,11 @@ class Composite(Learner):
 
     def check_parameters(self) -> None:
         super().check_parameters()
-        if any(recipe.checked().in_slot("encode") for recipe in self.recipes()):
-            raise RarebirdError("the members share one encoder. Give it with --encode.")
+        for step in (step for recipe in self.recipes() for step in recipe.checked().steps):
+            if step.encodes or entry(step.name).before_encoder:
+                raise RarebirdError(
+                    f"the members share the features of --encode, so {step.name!r} cannot be one."
+                )
 
     def _steps(self, recipe: Recipe) -> tuple[Step, ...]:
         *first, learner = recipe.steps

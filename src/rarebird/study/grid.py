@@ -8,7 +8,7 @@ from itertools import product
 from rarebird.catalog import ENTRIES, SLOTS, Step
 from rarebird.data.dataset import Dataset
 from rarebird.errors import one_of
-from rarebird.study.recipe import Recipe, pinned, resamples
+from rarebird.study.recipe import Recipe, pinned, pinned_encoding, resamples
 from rarebird.study.shortlist import usual_encoder
 
 DECISIONS = ("tuned", "plain")
@@ -68,15 +68,14 @@ def make_grid(
         one_of("--decisions", kind, DECISIONS)
     encoder = usual_encoder(data)
     usual = Step("lightgbm" if data.columns and encoder.name == "columns" else "logistic")
-    given = {slot: [pinned(text, slot) for text in slots[slot]] for slot in SLOTS}
-    defaults = {"encode": encoder, "learner": usual}
-    choices = [given[slot] or [defaults.get(slot)] for slot in SLOTS]
-    recipes = [Recipe.of(*steps) for steps in product(*choices)]
+    given = {slot: [pinned(text, slot) for text in slots[slot]] for slot in SLOTS[1:]}
+    encoders = [pinned_encoding(text, encoder) for text in slots["encode"]] or [(encoder,)]
+    choices = [given[slot] or [usual if slot == "learner" else None] for slot in SLOTS[1:]]
+    recipes = [Recipe.of(*rest).encoded(first) for first in encoders for rest in product(*choices)]
     if listed and not any(given[slot] for slot in SLOTS[1:]):
         recipes = []
     elif len(recipes) == 1 and not (listed or given["sampler"]) and _is_bare(recipes[0]):
         recipes = _families(recipes[0], multilabel=data.labels is not None)
-    encoders = [step or encoder for step in choices[0]]
     recipes += [Recipe.parse(text).encoded(step) for step in encoders for text in listed]
     recipes = list(dict.fromkeys(recipe.checked() for recipe in recipes))
 
@@ -87,7 +86,7 @@ def make_grid(
     else:
         # A remedy must beat every learner left alone, or it would get a better learner's credit.
         references = list(filter(None, map(without_remedy, recipes)))
-        references = references or [Recipe.of(encoders[0], usual)]
+        references = references or [Recipe.of(*encoders[0], usual)]
     baselines = [Contender(recipe) for recipe in dict.fromkeys(references)]
     asked = [Contender(recipe, kind) for recipe in recipes for kind in decisions or ["tuned"]]
     return Grid(list(dict.fromkeys(baselines + asked)), baselines, baseline is not None)
@@ -103,5 +102,5 @@ def _families(bare: Recipe, *, multilabel: bool) -> list[Recipe]:
         bare,
         Recipe.of(*first, learner.with_default("balance", 1)),
         *(Recipe.of(*first, name, learner) for name in _SAMPLERS + ("mlsmote",) * multilabel),
-        *(Recipe.of(*first, name) for name in _ENSEMBLES),
+        *(Recipe.of(*first, name) for name in _ENSEMBLES if any(step.encodes for step in first)),
     ]

@@ -15,9 +15,11 @@ import numpy as np
 import pandas as pd
 
 from rarebird.arrays import Floats, Rows
+from rarebird.catalog import Step
 from rarebird.data.dataset import Dataset
 from rarebird.errors import RarebirdError
 from rarebird.files import atomic
+from rarebird.study.recipe import Recipe
 from rarebird.study.runner import Split, Task
 from rarebird.study.stage import Fitted
 
@@ -79,6 +81,13 @@ def _rows_digest(X: Rows | None) -> str:
     return _digest(list(X.columns), [str(kind) for kind in X.dtypes], hashes)
 
 
+def _outside(step: Step) -> str:
+    try:
+        return step.make().outside_inputs()
+    except RarebirdError as error:  # The fit will fail, and say the same.
+        return str(error)
+
+
 class Cache:
     """A file for each finished fit, named by a hash of all that went into it."""
 
@@ -87,13 +96,17 @@ class Cache:
         rows = _rows_digest(data.features), data.Y, data.weights, data.together
         self._folder, self._data = folder, _digest(software(), names, list(positives), *rows)
         self._splits: dict[Split, str] = {}
+        self._recipes: dict[Recipe, str] = {}
 
     def _path(self, task: Task) -> Path:
         split = task.split
         if split not in self._splits:
             parts = split.train, split.test, split.seed, _rows_digest(split.outside)
             self._splits[split] = _digest(self._data, *parts)
-        return self._folder / f"{_digest(self._splits[split], task.recipe, task.label)}.fit"
+        if task.recipe not in self._recipes:
+            self._recipes[task.recipe] = _digest(task.recipe, *map(_outside, task.recipe.steps))
+        name = _digest(self._splits[split], self._recipes[task.recipe], task.label)
+        return self._folder / f"{name}.fit"
 
     def read(self, task: Task) -> Outcome | None:
         """None if there is no such file, or it is damaged."""

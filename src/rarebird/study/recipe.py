@@ -1,6 +1,7 @@
 """A recipe: the steps from a table's rows to probabilities."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 from rarebird.catalog import PLUS, Step, entry, split_outside, unbracket
@@ -23,35 +24,47 @@ class Recipe:
     def of(cls, *steps: str | Step | None) -> Self:
         return cls(tuple(Step.parse(s) if isinstance(s, str) else s for s in steps if s))
 
+    @staticmethod
+    def steps_of(text: str) -> tuple[Step, ...]:
+        """Steps joined by `+`. All that follows a learner with members belongs to it."""
+        parts = split_outside(unbracket(str(text)), PLUS)
+        last = next((at for at, part in enumerate(parts) if "members" in part), len(parts) - 1)
+        return tuple(map(Step.parse, [*parts[:last], "+".join(parts[last:])]))
+
     @classmethod
     def parse(cls, text: str) -> Self:
-        """Steps joined by `+`. All that follows the learner's name belongs to the learner."""
-        parts = split_outside(unbracket(str(text)), PLUS)
-        for at, part in enumerate(parts):
-            if Step.parse(unbracket(part).partition(":")[0]).slot == "learner":
-                if at + 1 < len(parts) and "members" not in part:
-                    break
-                return cls.of(*parts[:at], "+".join(parts[at:])).checked()
-        raise RarebirdError(
-            f"The recipe {text!r} must end with its one learner, as in 'smote + logistic'."
-        )
+        *first, last = cls.steps_of(text)
+        last = replace(last, name="lexicon-alone") if last.name == "lexicon" else last
+        if last.slot != "learner" or any(step.slot == "learner" for step in first):
+            raise RarebirdError(
+                f"The recipe {text!r} must end with its one learner, as in 'smote + logistic'."
+            )
+        return cls((*first, last)).checked()
 
     def checked(self) -> Self:
         """Refuse bad arguments and impossible orders before any work is done."""
-        slots, resampled = [step.slot for step in self.steps], False
-        if "encode" in slots and {"encode", "select"} & set(slots[: slots.index("encode")]):
-            raise RarebirdError(f"In {self.name!r}, the encoder must come before any selector.")
-        if slots.count("encode") > 1:
-            raise RarebirdError(f"{self.name!r} has two encoders. Keep one.")
+        features, resampled = None, False
         for step in self.steps:
-            if getattr(step.make(), "cross_validates", False) and resampled:
+            if features and (step.encodes or entry(step.name).before_encoder):
+                raise RarebirdError(
+                    f"In {self.name!r}, {step.name!r} takes the table's own columns, so it cannot "
+                    f"follow {features.name!r}."
+                )
+            features = features or (step if step.encodes or step.slot == "select" else None)
+        for step in self.steps:
+            if step.make().cross_validates and resampled:
                 raise inner_split_too_late(step)
             resampled |= resamples(step)
         return self
 
-    def encoded(self, encoder: Step) -> Self:
-        """With `encoder` first, unless it has its own."""
-        return self if self.in_slot("encode") else self.of(encoder, *self.steps)
+    def encoded(self, encoding: Sequence[Step]) -> Self:
+        """With these steps after its own preparing ones, unless it has an encoder already."""
+        if any(step.encodes for step in self.steps):
+            return self
+        at = max((n for n, step in enumerate(self.steps, 1) if step.prepares), default=0)
+        direct = entry(self.steps[-1].name).before_encoder
+        added = (s for s in encoding if s not in self.steps and not (direct and s.encodes))
+        return self.of(*self.steps[:at], *added, *self.steps[at:])
 
     def in_slot(self, slot: str) -> tuple[Step, ...]:
         return tuple(step for step in self.steps if step.slot == slot)
@@ -59,7 +72,9 @@ class Recipe:
     @property
     def name(self) -> str:
         """The steps, without the usual encoder in its usual place."""
-        first = next((step for step in self.steps if step.name != "thin"), None)
+        first = next(
+            (step for step in self.steps if step.name not in ("thin", "useful-columns")), None
+        )
         return " + ".join(str(s) for s in self.steps if not s == first == Step("columns"))
 
 
@@ -82,3 +97,15 @@ def pinned(text: str | None, slot: str) -> Step | None:
     step = Step.parse(text, slot)
     step.make()
     return step
+
+
+def pinned_encoding(text: str | None, usual: Step) -> tuple[Step, ...]:
+    """The steps that --encode names, as in 'clean + weka-bow', ending with an encoder."""
+    parts = [] if text is None else split_outside(unbracket(str(text)), PLUS)
+    steps = tuple(filter(None, (pinned(part, "encode") for part in parts)))
+    return steps if any(step.encodes for step in steps) else (*steps, usual)
+
+
+def thin(rows: int, available: int) -> Step | None:
+    """The step that keeps to a budget of rows, if one is needed."""
+    return Step("thin", (("rows", rows),)) if available > rows else None

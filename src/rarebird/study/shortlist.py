@@ -1,12 +1,14 @@
 """The recipes that `fit` blends."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from rarebird.catalog import SLOTS, Step
 from rarebird.data.dataset import Dataset
+from rarebird.data.frames import text_columns
 from rarebird.errors import RarebirdError, one_of
-from rarebird.study.recipe import Recipe, pinned
+from rarebird.study.recipe import Recipe, pinned, pinned_encoding, thin
+from rarebird.study.text import require_text, screening, text_members
 
 
 class _Member(NamedTuple):
@@ -62,38 +64,49 @@ def shortlist(
 ) -> list[Recipe]:
     """The effort's members, with any step that the user pinned in place of their own."""
     one_of("--effort", effort, EFFORTS)
-    encoder, selector, sampler, learner = (pinned(pins[slot], slot) for slot in SLOTS)
-    encoder = encoder or usual_encoder(data)
+    selector, sampler, learner = (pinned(pins[slot], slot) for slot in SLOTS[1:])
+    encoding = pinned_encoding(pins["encode"], usual_encoder(data))
     if recipe is not None:
         if selector or sampler or learner:
             raise RarebirdError(
                 "--recipe gives all the steps. Leave out --select, --sampler and --learner."
             )
-        return [Recipe.parse(recipe).encoded(encoder)]
+        return [require_text(data, Recipe.parse(recipe).encoded(encoding).checked())]
     if learner:
-        return [Recipe.of(encoder, selector, sampler, learner)]
-    kinds = {column.kind for column in data.columns.values()}
-    members = EFFORTS[effort]
-    if not kinds:
-        members = tuple(member for member in members if member.sparse)
-    if "text" in kinds and encoder.name != "columns":
-        return [Recipe.of(encoder, selector, sampler, _LINEAR.learner)]
+        alone = Recipe.of(selector, sampler, learner).encoded(encoding)
+        return [require_text(data, alone.checked())]
+    require_text(data, Recipe(encoding))
+    members = [member for member in EFFORTS[effort] if data.columns or member.sparse]
+    if usual_encoder(data).name == "columns" or encoding[-1].name == "columns":
+        return _on_columns(data, members, encoding, selector, sampler)
+    *prepared, encoder = encoding
+    first = (*screening(data), *prepared)
+    named = None if encoder == Step("ngrams") and (prepared or not pins["encode"]) else encoder
+    recipes = text_members(data, effort, named, selector, sampler)
+    if len(text_columns(data.features)) < len(data.columns):
+        recipes += _on_columns(data, members, (Step("columns"),), selector, sampler)
+    return [Recipe.of(*first, *own.steps) for own in recipes]
+
+
+def _on_columns(
+    data: Dataset,
+    members: Sequence[_Member],
+    encoding: Sequence[Step],
+    selector: Step | None,
+    sampler: Step | None,
+) -> list[Recipe]:
     scale = min(1.0, _WIDTH / max(len(data.columns), 1))
     budgets = [max(int(member.rows * scale), 5_000) for member in members]
     # One cut before the encoder, which all members share, and a further one for the slow ones.
-    first = _thin(max(budgets), len(data.y))
+    first = thin(max(budgets), len(data.y))
     return [
         Recipe.of(
             first,
-            encoder,
+            *encoding,
             selector,
-            _thin(rows, min(len(data.y), max(budgets))),
+            thin(rows, min(len(data.y), max(budgets))),
             sampler,
             member.learner,
         )
         for member, rows in zip(members, budgets, strict=True)
     ]
-
-
-def _thin(rows: int, available: int) -> Step | None:
-    return Step("thin", (("rows", rows),)) if available > rows else None

@@ -10,7 +10,7 @@ import numpy as np
 from rarebird.arrays import Floats, Ints, Rows, ratio, take_rows
 from rarebird.catalog import Step
 from rarebird.data.folds import make_folds, splits_of
-from rarebird.forms import Chain, ClassMap, Form, Linear
+from rarebird.forms import Chain, ClassMap, Constant, Form
 from rarebird.study.recipe import inner_split_too_late, resamples
 
 BLOCK = 20_000  # rows scored at once
@@ -124,14 +124,17 @@ class Stage:
         elif step.slot == "select" and not np.ptp(y):
             changes = {}
         else:
-            if step.slot == "encode":
-                X = method.fit_transform(self.X, y)
-            elif method.cross_validates and self.origin:
+            if method.cross_validates and self.origin:
                 raise inner_split_too_late(step)
+            groups = [self.groups] * method.cross_validates
+            if step.slot == "encode":
+                X = method.fit_transform(self.X, y, *groups)
             else:
-                X = method.fit(self.X, y, self.groups).form_.apply(self.X)
+                X = method.fit(self.X, y, *groups).form_.apply(self.X)
             test = None if self.test is None else method.form_.apply(self.test)
             changes = {"X": X, "test": test, "forms": (*self.forms, method.form_)}
+            if (kept := getattr(method, "training_rows_", None)) is not None:
+                changes |= self._rows(kept) | {"X": take_rows(X, kept)}
         if self.origin or resamples(step):
             changes |= {"origin": self.origin or self, "since": (*self.since, step)}
         return replace(self, notes=(*self.notes, *getattr(method, "notes_", ())), **changes)
@@ -160,7 +163,7 @@ class Stage:
         learner, y, real = step.make(self.seed), self.y[:, label], self.labels[label].real
         classes, factors, notes = np.unique(y), np.ones(len(real)), self.notes
         if len(classes) == 1:
-            head: Form = Linear(np.zeros((self.X.shape[1], 1)), np.ones(1))
+            head: Form = Constant(np.ones(1))
         elif hasattr(learner, "assemble"):
             return learner.assemble(self, label)
         else:

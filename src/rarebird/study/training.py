@@ -1,6 +1,6 @@
 """Cross-validate recipes, fit the decision layer on top, and refit the chosen members."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -15,20 +15,44 @@ from rarebird.forms import Form
 from rarebird.parallel import Progress, run_all
 from rarebird.study.model import Standing
 from rarebird.study.recipe import Recipe
-from rarebird.study.runner import Task, run_tasks, seeded
+from rarebird.study.runner import Split, Task, run_tasks, seeded
 from rarebird.study.stage import Fitted, restored
+
+_COSTLY = ("fine-tune",)
+_AFFORDABLE = 1_500  # rows on which even such a learner is trained for every fold
 
 
 @dataclass(eq=False)
 class Training:
     scorer: Form
     layer: Layer
-    #: Each row as predicted by members and a decision layer that were fitted without it.
+    #: The rows `judged`, each as predicted by members and a decision layer fitted without it.
     scored: Scored
+    #: Every row, or only the first fold's where a member is too costly for the others.
+    judged: Ints
+    #: Likewise for every row, without such a member. `fold_scorers` gave these.
+    everyone: Scored
     fold: Ints
     fold_scorers: list[Form]
     leaderboard: tuple[Standing, ...]
     notes: list[str]
+
+
+@dataclass(eq=False)
+class _Blend:
+    recipes: list[Recipe]
+    #: One for each fold, and then that for all the rows.
+    layers: list[Layer]
+    scored: Scored
+    leaderboard: tuple[Standing, ...]
+
+    def chosen(self, at: int = -1) -> list[Recipe]:
+        return [
+            r for r, weight in zip(self.recipes, self.layers[at].weights, strict=True) if weight
+        ]
+
+    def scorer(self, at: int, split: Split, label: int, fitted: Mapping[Task, Fitted]) -> Form:
+        return self.layers[at].scorer([fitted[Task(split, r, label)].form for r in self.chosen(at)])
 
 
 def train(
@@ -50,38 +74,68 @@ def train(
     everything, labels = np.arange(len(data.y)), range(len(aims))
     fold = make_folds(data.Y, data.together, folds, seed)
     splits, (whole,) = seeded(splits_of(fold), seed), seeded([(everything, None)], seed)
-    fitted = fit([Task(*task) for task in product(splits, recipes, labels)], "Cross-validating")
+    costly = _too_costly(data, recipes, fold)
+    cheap = [recipe for recipe in recipes if recipe not in costly]
+    fitted = fit([Task(*task) for task in product(splits, cheap, labels)], "Cross-validating")
+    if costly:
+        fitted |= fit([Task(*task) for task in product([whole, splits[0]], costly, labels)], "")
 
-    def blend(label: int, own: Dataset) -> tuple[list[Layer], Scored, tuple[Standing, ...]]:
-        y, aim = own.y, aims[label]
-        members = np.empty((len(recipes), len(y), len(own.target.classes)), np.float32)
-        for split, (m, recipe) in product(splits, enumerate(recipes)):
-            result = fitted[Task(split, recipe, label)]
-            members[m, split.test] = restored(np.asarray(result.plain), result.factors)
-        among = [split.train for split in (*splits, whole)]
+    def blend(label: int, among: list[Recipe], rows: Ints, parts: Ints) -> _Blend:
+        own, aim = data.each()[label], aims[label]
+        members = np.empty((len(among), len(own.y), len(own.target.classes)), np.float32)
+        for split, (m, recipe) in product(splits, enumerate(among)):
+            if result := fitted.get(Task(split, recipe, label)):
+                members[m, split.test] = restored(np.asarray(result.plain), result.factors)
+        members, y = members[:, rows], own.y[rows]
+        subsets = [*(train for train, _ in splits_of(parts)), np.arange(len(y))]
         layers = run_all(
-            lambda rows: fit_layer(members, y, rows, aim, seed), among, jobs, progress, "Blending"
+            lambda some: fit_layer(members, y, some, aim, seed), subsets, jobs, progress, "Blending"
         )
-        scored = cross_fit(members, y, fold, layers[:-1], layers[-1], aim)
-        scored = replace(scored, groups=data.groups, seed=seed)
-        return layers, scored, _leaderboard(recipes, members, layers[-1].weights, scored, jobs)
+        scored = cross_fit(members, y, parts, layers[:-1], layers[-1], aim)
+        groups = None if data.groups is None else data.groups[rows]
+        scored = replace(scored, groups=groups, seed=seed)
+        board = _leaderboard(among, members, layers[-1].weights, scored, jobs)
+        return _Blend(among, layers, scored, board)
 
-    def chosen(layer: Layer) -> list[Recipe]:
-        return [recipe for recipe, weight in zip(recipes, layer.weights, strict=True) if weight]
-
-    blends = [blend(label, own) for label, own in enumerate(data.each())]
-    final = [Task(whole, recipe, j) for j in labels for recipe in chosen(blends[j][0][-1])]
-    fitted |= fit(final, "Fitting the model")
-    trainings = []
-    for label, (layers, scored, board) in enumerate(blends):
-        *by_fold, scorer = (
-            layer.scorer([fitted[Task(split, recipe, label)].form for recipe in chosen(layer)])
-            for layer, split in zip(layers, (*splits, whole), strict=True)
+    judged = everything
+    blends = crossed = [blend(label, cheap, everything, fold) for label in labels]
+    if costly:
+        judged = np.flatnonzero(fold == 0)
+        parts = make_folds(data.Y[judged], data.take(judged).together, folds, seed)
+        blends = [blend(label, recipes, judged, parts) for label in labels]
+    final = [Task(whole, recipe, label) for label in labels for recipe in blends[label].chosen()]
+    fitted |= fit([task for task in final if task not in fitted], "Fitting the model")
+    return [
+        Training(
+            own.scorer(-1, whole, label, fitted),
+            own.layers[-1],
+            own.scored,
+            judged,
+            every.scored,
+            fold,
+            [every.scorer(k, split, label, fitted) for k, split in enumerate(splits)],
+            own.leaderboard,
+            list(
+                dict.fromkeys(
+                    n for task in final if task.label == label for n in fitted[task].notes
+                )
+            ),
         )
-        notes = [note for task in final if task.label == label for note in fitted[task].notes]
-        notes = list(dict.fromkeys(notes))
-        trainings.append(Training(scorer, layers[-1], scored, fold, by_fold, board, notes))
-    return trainings
+        for label, (own, every) in enumerate(zip(blends, crossed, strict=True))
+    ]
+
+
+def _too_costly(data: Dataset, recipes: list[Recipe], fold: Ints) -> list[Recipe]:
+    """The members to train for the first fold only, if that fold can judge the whole blend."""
+    costly = [recipe for recipe in recipes if recipe.steps[-1].name in _COSTLY]
+    if len(data.y) <= _AFFORDABLE or len(costly) in (0, len(recipes)):
+        return []
+    first = data.take(np.flatnonzero(fold == 0))
+    whole = all(
+        (own.class_counts > 0).sum() == (every.class_counts > 0).sum()
+        for own, every in zip(first.each(), data.each(), strict=True)
+    )
+    return costly if whole and (first.together is None or np.ptp(first.together)) else []
 
 
 def _leaderboard(

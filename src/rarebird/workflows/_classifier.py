@@ -13,6 +13,7 @@ from rarebird.arrays import Array, Floats
 from rarebird.errors import RarebirdError, RarebirdWarning
 from rarebird.files import StrPath, check_free
 from rarebird.findings import Finding
+from rarebird.neural.device import running_on
 from rarebird.parallel import silent
 from rarebird.report import LabelSetReport, Report
 from rarebird.store import load_model, save_model
@@ -55,7 +56,8 @@ class Classifier(ClassifierMixin, BaseEstimator, FitOptions):
                 "Classifier requires y to be passed, but the target y is None. "
                 "Pass the labels, or name their column with target=."
             )
-        done = fit_model(X, self, silent, y, groups)
+        with running_on(self.device):
+            done = fit_model(X, self, silent, y, groups)
         self._adopt(done.model, done.verdict)
         warn(f for f in self.findings_ if f.code.startswith(("leak", "unlabelled")))
         return self
@@ -76,7 +78,8 @@ class Classifier(ClassifierMixin, BaseEstimator, FitOptions):
         schema = self.model_.schema
         features, findings = schema.features(schema.read(X, self, every_row=True), self)
         warn(findings, depth=4)
-        return [own.probabilities(features, self.jobs) for own in self.model_.each]
+        with running_on(self.device):
+            return [own.probabilities(features, self.jobs) for own in self.model_.each]
 
     def predict_proba(self, X: Any) -> Floats:
         every = self._probabilities(X)

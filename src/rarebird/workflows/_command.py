@@ -22,7 +22,7 @@ def fit_command(source: Any, options: RunOptions, recipe: Recipe, usual_encoder:
         elif isinstance(value, Mapping):
             value = [f"{name}={kind}" for name, kind in value.items()]
         texts = as_list(value)
-        if flag.name != "jobs" and texts != as_list(flag.default):  # type: ignore[arg-type]
+        if flag.name not in ("jobs", "device") and texts != as_list(flag.default):  # type: ignore[arg-type]
             words += [word for text in texts for word in (f"--{flag.name.replace('_', '-')}", text)]
     steps = recipe.steps[recipe.steps[0] == usual_encoder :]
     slots = [step.slot for step in steps]

@@ -13,10 +13,12 @@ from rarebird.data.write import write_csv
 from rarebird.errors import RarebirdError, listing, suggest
 from rarebird.files import RunFolder, StrPath, text_writer
 from rarebird.findings import Finding
+from rarebird.neural.device import running_on
 from rarebird.parallel import Progress, silent
 from rarebird.report import Comparison, by_urgency, comparison_words
 from rarebird.study.contest import Contest
 from rarebird.study.grid import make_grid
+from rarebird.study.published import spelt_names
 from rarebird.study.ranking import Ranking, rank
 from rarebird.study.shortlist import usual_encoder
 from rarebird.study.trials import Trial
@@ -55,10 +57,12 @@ def compare(
     slots = {slot: as_list(getattr(options, slot)) for slot in SLOTS}
     listed, decisions = as_list(options.recipe), as_list(options.decisions)
     grid = make_grid(setup.data, slots, listed, decisions, options.baseline)
-    contest = _contest(setup, options)
+    contest, names = _contest(setup, options), spelt_names(options.names)
     cache = folder.path / _CACHE if folder else None
-    measured = contest.run(grid.contenders, cache, scheduler, options.jobs, progress)
+    with running_on(options.device):
+        measured = contest.run(grid.contenders, cache, scheduler, options.jobs, progress)
     report = _report(rows, options, setup, contest, rank(contest, grid, measured))
+    report.names, report.references = names, options.reference or []
     report.summary = comparison_words.summary(report, named_baseline=grid.named)
     report.methods = comparison_words.methods(report)
     if folder:
@@ -70,7 +74,7 @@ def compare(
 
 
 def _settings(source: Any, data: Any, flags: dict[str, Any]) -> tuple[Any, CompareOptions]:
-    known = [flag.name for flag in fields(CompareOptions)]
+    known = [flag.name for flag in fields(CompareOptions) if flag.name != "reference"]
     for name in sorted(flags.keys() - known):
         raise RarebirdError(f"compare has no option {name!r}. {suggest(name, known)}")
     flags = {name: value for name, value in flags.items() if value is not None}

@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 
 from rarebird.arrays import Floats, Ints
-from rarebird.assess.reasons import shapley_effects
+from rarebird.assess.reasons import Span, shapley_effects, word_effects
 from rarebird.data.cells import as_text, key
+from rarebird.data.frames import text_columns
 from rarebird.data.options import Names, ReadOptions, as_list
 from rarebird.data.write import write_csv
 from rarebird.errors import RarebirdError, count, listing, suggest
 from rarebird.files import RunFolder, StrPath, text_writer
-from rarebird.parallel import Progress, silent
+from rarebird.neural.device import takes_device
+from rarebird.parallel import Progress, run_all, silent
 from rarebird.report import Case, Explanation, Reason
 from rarebird.study.model import AnyModel, Model
 from rarebird.workflows._classifier import Classifier
@@ -22,6 +24,7 @@ from rarebird.workflows._scoring import id_columns
 _BY_DEFAULT = 200
 
 
+@takes_device
 def explain(
     model: Classifier | StrPath,
     data: Any,
@@ -32,6 +35,7 @@ def explain(
     target: str | None = None,
     id: Names = None,
     jobs: int | None = None,
+    device: str = "auto",
     progress: Progress = silent,
     **reading: Any,
 ) -> Explanation:
@@ -40,7 +44,7 @@ def explain(
     `rows` counts from 1, as in "3,10-20", or is "all". By default every row is explained, or in a
     long table the 200 likeliest to be of the positive class. `target` names one label of several.
     """
-    names = "reasons.html", "reasons.csv"
+    names = "reasons.html", "reasons.csv", "words.csv"
     folder = None if output is None else RunFolder(output, names, force=force, inputs=[data, model])
     fitted, options = _one_label(as_model(model), target), ReadOptions(**reading)
     if not fitted.schema.columns:
@@ -60,6 +64,13 @@ def explain(
     effects = shapley_effects(fitted.scorer, features, typical, explained, jobs, progress)
     base, values, (usual,) = fitted.scorer.apply(typical)[0], _shown(features), _shown(typical)
     columns = list(features.columns)
+    texts = text_columns(features)
+
+    def by_word(i: int) -> dict[str, list[Span]]:
+        row = features.iloc[[i]]
+        return {name: word_effects(fitted.scorer, row, name, explained[i]) for name in texts}
+
+    words = run_all(by_word, range(len(chosen)), jobs, progress, "Weighing the words" * bool(texts))
     cases = [
         Case(
             int(row) + 1,
@@ -72,6 +83,7 @@ def explain(
                 Reason(columns[j], values[i][j], usual[j], float(effects[i, j]))
                 for j in np.argsort(-np.abs(effects[i]), kind="stable")
             ],
+            words[i],
         )
         for i, (row, k) in enumerate(zip(chosen, explained, strict=True))
     ]
@@ -87,15 +99,9 @@ def explain(
         )
     result = Explanation(fitted.target.name, cases, summary, findings)
     if folder:
-        folder.write(
-            dict(
-                zip(
-                    names,
-                    (text_writer(result.to_html), partial(write_csv, result.to_frame())),
-                    strict=True,
-                )
-            )
-        )
+        writers: list[Any] = [text_writer(result.to_html), partial(write_csv, result.to_frame())]
+        writers += [partial(write_csv, result.words_frame())] * bool(texts)
+        folder.write(dict(zip(names, writers, strict=False)))
     return result
 
 

@@ -1,7 +1,7 @@
 """From a table to a trained model and the rows that judge it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,14 @@ import pandas as pd
 from rarebird.arrays import Floats, take_rows
 from rarebird.assess.importance import Importance, column_importance
 from rarebird.assess.metrics import Scored
+from rarebird.assess.words import telling_words
 from rarebird.catalog import SLOTS
 from rarebird.data.checks import check_sizes
+from rarebird.data.dataset import Dataset
+from rarebird.data.schema import Schema
 from rarebird.decision import Aim
 from rarebird.findings import Finding
-from rarebird.forms import Points
+from rarebird.forms import Points, columns_read
 from rarebird.parallel import Progress
 from rarebird.report import LabelSetReport, Report, build_label_set_report, build_report
 from rarebird.study.model import AnyModel, LabelSet, Model
@@ -42,8 +45,14 @@ class Verdict:
     findings: list[list[Finding]]
 
     def report(
-        self, model: AnyModel, prevalence: float | None, importance: Sequence[list[Importance]] = ()
+        self,
+        model: AnyModel,
+        prevalence: float | None,
+        importance: Sequence[list[Importance]] = (),
+        rows: Dataset | None = None,
     ) -> Report | LabelSetReport:
+        """With `rows`, it also has the telling words of their texts."""
+        used = {column.name for column in model.schema.columns}
         reports = [
             build_report(
                 own,
@@ -51,7 +60,8 @@ class Verdict:
                 data=self.source,
                 validation=self.validation,
                 findings=self.findings[label],
-                importance=importance[label] if importance else [],
+                importance=[i for i in importance[label] if i.column in used] if importance else [],
+                words=[] if rows is None else telling_words(rows.each()[label], used),
                 prevalence=prevalence,
             )
             for label, own in enumerate(model.each)
@@ -91,7 +101,8 @@ class Fit:
             self.model.each, self.trainings, self.verdict.scored, strict=True
         ):
             p, decided = np.empty((n, own.scored.n_classes)), np.empty(n, int)
-            p[trained], decided[trained] = own.scored.p, own.scored.decided
+            for rows, scored in (trained, own.everyone), (trained[own.judged], own.scored):
+                p[rows], decided[rows] = scored.p, scored.decided
             if setup.held is not None:
                 p[fold == "holdout"], decided[fold == "holdout"] = judged.p, judged.decided
             if len(rest):
@@ -113,6 +124,7 @@ def fit_model(
     progress("Reading and checking", 1, 1)
 
     trainings = train(data, recipes, aims, options.folds, options.seed, jobs, progress)
+    data, schema = _without_unread(data, schema, trainings)
     prints, group_prints = training_prints(setup.table, data, schema)
     models = tuple(
         Model(
@@ -155,8 +167,24 @@ def fit_model(
     ]
     folds = int(trainings[0].fold.max()) + 1
     validation = setup.validation | {"folds": folds, "groups": judged.resampled_by}
+    if judged is data and len(trainings[0].judged) < len(data.y):
+        validation["kind"] = "one-fold"
     verdict = Verdict(setup.table.name, [scored for scored, _ in results], validation, findings)
     return Fit(model, verdict, options, setup, trainings, tested)
+
+
+def _without_unread(
+    data: Dataset, schema: Schema, trainings: list[Training]
+) -> tuple[Dataset, Schema]:
+    """Leave out the columns that the model never looks at, so that new rows can lack them."""
+    read = [columns_read(own.scorer) for own in trainings]
+    unread = [name for name in data.columns if all(own and name not in own for own in read)]
+    if not unread:
+        return data, schema
+    data = replace(data, insisted=frozenset())
+    reason = "it adds nothing out of fold, so new rows can do without it. --keep overrules that."
+    data.leave_out(dict.fromkeys(unread, ("adds-nothing", reason)))
+    return data, replace(schema, columns=tuple(c for c in schema.columns if c.name in data.columns))
 
 
 def _about_methods(training: Training) -> list[Finding]:

@@ -14,6 +14,13 @@ from rarebird.study.recipe import Recipe
 from rarebird.study.training import Training
 from rarebird.workflows._options import FitOptions
 
+_TEXT = {
+    "ngrams": "TF-IDF weights of word and character n-grams",
+    "sentences": "frozen sentence embeddings",
+    "weka-bow": "the presence of common words",
+    "lexicon": "its mean word polarity",
+}
+
 
 @cache
 def versions() -> tuple[tuple[str, str], ...]:
@@ -33,6 +40,7 @@ def write_history(
     sentences = [
         _data(data),
         _validation(data, recipes, int(training.fold.max()) + 1),
+        *_text(data, recipes, training),
         _imbalance(recipes),
         _decision(data, recipes, aim, training),
     ]
@@ -75,6 +83,19 @@ def _validation(data: Dataset, recipes: list[Recipe], folds: int) -> str:
         + ". Imputation, scaling and encoding were fitted within each training fold."
         + f" So was the selection of features, by {' and '.join(selectors)}." * bool(selectors)
     )
+
+
+def _text(data: Dataset, recipes: list[Recipe], training: Training) -> list[str]:
+    steps = dict.fromkeys(step.name for recipe in recipes for step in recipe.steps)
+    ways = [_TEXT[name] for name in steps if name in _TEXT]
+    lines = [f"Text entered as {' and as '.join(ways)}."] * bool(ways)
+    lines += ["Columns were screened by an inner cross-validation of each training fold."] * (
+        "useful-columns" in steps
+    )
+    return lines + [
+        "The fine-tuned network was validated on the first fold only, so the blend and the "
+        "decision rule were fitted to that fold."
+    ] * (len(training.judged) < len(data.y))
 
 
 def _imbalance(recipes: list[Recipe]) -> str:

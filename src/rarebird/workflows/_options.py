@@ -21,6 +21,7 @@ class RunOptions(DataOptions):
     test: Any = None
     seed: int = 0
     jobs: int | None = None
+    device: str = "auto"
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -49,6 +50,8 @@ class CompareOptions(RunOptions):
     recipe: Names = None
     decisions: Names = None
     baseline: str | None = None
+    names: Any = None
+    reference: Any = None
 
 
 def check_options(options: RunOptions) -> None:

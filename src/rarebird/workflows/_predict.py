@@ -10,6 +10,7 @@ from rarebird.data.options import Names, ReadOptions
 from rarebird.data.write import check_csv_name, write_csv
 from rarebird.errors import RarebirdError
 from rarebird.files import StrPath, atomic, check_free
+from rarebird.neural.device import takes_device
 from rarebird.parallel import Progress, silent
 from rarebird.store import load_model
 from rarebird.study.model import AnyModel
@@ -27,6 +28,7 @@ def as_model(model: "Classifier | StrPath") -> AnyModel:
     return model.model_
 
 
+@takes_device
 def predict(
     model: "Classifier | StrPath",
     data: Any,
@@ -35,6 +37,7 @@ def predict(
     force: bool = False,
     id: Names = None,
     jobs: int | None = None,
+    device: str = "auto",
     progress: Progress = silent,
     **reading: Any,
 ) -> pd.DataFrame:

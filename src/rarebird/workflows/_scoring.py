@@ -110,7 +110,7 @@ def copies_of_training(table: Table, data: Dataset, schema: Schema, new: NewRows
 def _matches(schema: Schema, rows: Array, groups: Array, new: NewRows) -> dict[str | None, Flags]:
     data = new.labelled
     matches: dict[str | None, Flags] = {
-        None: np.isin(fingerprints(data.features, data.columns), rows)
+        None: np.isin(fingerprints(data.features, {c.name: c for c in schema.columns}), rows)
     }
     if name := schema.groups and new.table.find(schema.groups):
         matches[name] = np.isin(group_prints(new.table.columns[name])[data.rows], groups)

@@ -1,20 +1,25 @@
 """A study file: the flags of `compare`, in TOML."""
 
+import os
+import re
 import tomllib
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from rarebird.catalog import SLOTS
+from rarebird.catalog import SLOTS, Step, unbracket
 from rarebird.data.readers._text import read_text
 from rarebird.errors import RarebirdError, suggest
-from rarebird.study.recipe import Recipe, pinned
+from rarebird.study.published import read_references, spelt_names
+from rarebird.study.recipe import Recipe, pinned, pinned_encoding
 from rarebird.workflows._options import CompareOptions, check_options
 
 _KEYS = ["data", *(flag.name for flag in fields(CompareOptions))]
 #: A file from someone else must not decide where data is sent, or what is overwritten.
 _COMMAND_ONLY = ("scheduler", "output", "force")
 _LISTS = ("target", "use", "drop", "keep", "kind", "id", "missing", "decisions")
+_STEPS = (*SLOTS, "recipe", "baseline")
+_PATH = re.compile(r"\b((?:file|model)\s*=)(\([^()]*\)|[^,+()]+)")
 _NUMBERS = ("folds", "repeats", "holdout", "seed", "jobs")
 
 
@@ -27,9 +32,13 @@ def read_study(source: str | Path) -> dict[str, Any]:
     path = Path(source).expanduser()
     try:
         given = tomllib.loads(read_text(path, None))
+        given = _expanded(given, _names(given.get("names", {})), path.parent)
         settings = {name: value for key in given for name, value in [_setting(key, given[key])]}
         if len(settings) < len(given):
             raise RarebirdError("A key is given twice, with a hyphen and with an underscore.")
+        # Against the file's own grid, which a flag may then change.
+        grid = {slot: settings.get(slot, []) for slot in SLOTS}
+        settings["reference"] = read_references(settings.get("reference"), grid)
         check_options(CompareOptions(**{k: v for k, v in settings.items() if k != "data"}))
     except tomllib.TOMLDecodeError as error:
         raise RarebirdError(
@@ -48,19 +57,51 @@ def read_study(source: str | Path) -> dict[str, Any]:
     return settings
 
 
+def _names(given: Any) -> dict[str, str]:
+    if not isinstance(given, dict):
+        raise RarebirdError('names is a table, as in names = {NB = "naive-bayes"}.')
+    return {name: _recipe(value) for name, value in given.items()}
+
+
+def _expanded(value: Any, names: dict[str, str], folder: Path, key: str = "") -> Any:
+    """With each short name spelt out, and each method's file taken from the study's folder."""
+
+    def placed(path: str) -> str:
+        beside = folder / unbracket(path)
+        return f"({beside.absolute()})" if os.path.exists(beside) else path  # noqa: PTH110
+
+    if isinstance(value, dict):
+        inner = {own: own if key in ("", "reference") else key for own in value}
+        inner |= {own: own for own in ("file", "model") if key in (*_STEPS, "names")}
+        return {own: _expanded(item, names, folder, inner[own]) for own, item in value.items()}
+    if isinstance(value, list):
+        return [_expanded(item, names, folder, key) for item in value]
+    if not isinstance(value, str) or key not in (*_STEPS, "names", "file", "model"):
+        return value
+    if key in ("file", "model") or (key == "encode" and "/" in value and ":" not in value):
+        return placed(value)
+    value = value if key == "names" else names.get(value, value)
+    return _PATH.sub(lambda found: found[1] + placed(found[2].strip()), value)
+
+
 def _setting(written: str, value: Any) -> tuple[str, Any]:
     key = written.replace("-", "_")
     if key in _COMMAND_ONLY:
         raise RarebirdError(f"{key!r} cannot be set in a study file. Give it as --{key}.")
     if key not in _KEYS:
         raise RarebirdError(f"There is no key {written!r}. {suggest(key, _KEYS)}")
+    if key == "names":
+        spelt_names(names := _names(value))
+        return key, names
+    if key == "reference":
+        return key, value
     many = value if isinstance(value, list) else [value]
     if not many and key not in _LISTS[1:]:
         raise RarebirdError(f"{written!r} is empty. Fill it in or take it out.")
     if key in SLOTS:
-        steps = [_step(item) for item in many]
+        steps = [_recipe(item) if key == "encode" else _step(item) for item in many]
         for text in steps:
-            pinned(text, key)
+            pinned_encoding(text, Step("columns")) if key == "encode" else pinned(text, key)
         return key, steps
     if key in ("recipe", "baseline"):
         recipes = [_recipe(item) for item in (many if key == "recipe" else [value])]
@@ -104,4 +145,4 @@ def _argument(value: Any) -> str:
     if not isinstance(value, list | dict | str):
         return str(value)
     members = map(_recipe, value if isinstance(value, list) else [value])
-    return "+".join(f"({text})" if set(text) & set(",+") else text for text in members)
+    return "+".join(f"({unbracket(text)})" if set(text) & set(",+") else text for text in members)

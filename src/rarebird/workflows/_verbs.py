@@ -15,6 +15,7 @@ from rarebird.data.options import Names, ReadOptions
 from rarebird.data.write import write_csv
 from rarebird.files import RunFolder, StrPath, text_writer
 from rarebird.method import SHARE
+from rarebird.neural.device import takes_device
 from rarebird.parallel import Progress, silent
 from rarebird.report import LabelSetReport, Report
 from rarebird.store import write_model
@@ -60,6 +61,7 @@ def _write(
     progress("Writing the results", 1, 1)
 
 
+@takes_device
 def fit(
     data: Any,
     *,
@@ -78,7 +80,9 @@ def fit(
         None if output is None else RunFolder(output, names, force=force, inputs=[data, model.test])
     )
     done = fit_model(data, model, progress)
-    report = done.verdict.report(done.model, model.prevalence, done.importance(progress))
+    report = done.verdict.report(
+        done.model, model.prevalence, done.importance(progress), done.setup.data
+    )
     run = Run(model._adopt(done.model, done.verdict), report, done.predictions())
     if folder:
         more: dict[str, Callable[[Path], object]] = {MODEL: partial(write_model, done.model)}
@@ -89,6 +93,7 @@ def fit(
     return run
 
 
+@takes_device
 def evaluate(
     model: Classifier | StrPath,
     data: Any,
@@ -99,6 +104,7 @@ def evaluate(
     groups: str | None = None,
     prevalence: float | None = None,
     jobs: int | None = None,
+    device: str = "auto",
     progress: Progress = silent,
     **reading: Any,
 ) -> Run:
@@ -123,7 +129,7 @@ def evaluate(
         )
         for own, rows in zip(fitted.each, new.labelled.each(), strict=True)
     ]
-    report = verdict.report(fitted, prevalence, importance)
+    report = verdict.report(fitted, prevalence, importance, new.labelled)
     run = Run(Classifier()._adopt(fitted, verdict), report, _beside_truth(fitted, new, p, id))
     if folder:
         _write(run, folder, {}, progress)

@@ -44,7 +44,8 @@ def check_columns(data: Dataset, others: Mapping[str, "pd.Series"], *, named: bo
                     "identifier",
                     (
                         "nearly every row has its own value, like an identifier or a row number. "
-                        "If it is a measurement, write it as plain numbers and add --keep."
+                        "If it is a measurement, write it as plain numbers and add --keep. "
+                        f"If it is text, add --kind {name + '=text'!r}."
                     ),
                 )
             elif named and data.dates is None and _fixes_a_measurement(values, data.features):

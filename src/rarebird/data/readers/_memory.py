@@ -8,6 +8,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from rarebird.data.cells import Cells
+from rarebird.data.frames import with_text
 from rarebird.data.table import WEIGHT_COLUMN, Table
 from rarebird.errors import RarebirdError
 
@@ -16,6 +17,7 @@ _NARROW = 200
 
 
 def from_memory(data: Any) -> Table:
+    data = data if hasattr(data, "columns") else with_text(data, infer=False)
     if isinstance(data, list) and data and isinstance(data[0], dict):
         data = pd.DataFrame(data)
     if isinstance(data, pd.DataFrame):

@@ -1,0 +1,42 @@
+from typing import Any
+
+import numpy as np
+
+from rarebird.arrays import Rows
+from rarebird.data.lexicon import read_lexicon
+from rarebird.encoders._text import TableStep
+from rarebird.forms import Polarity
+from rarebird.method import NAME
+
+
+class LexiconScore(TableStep):
+    """Add a column for each text: the mean polarity of those of its words that a lexicon has.
+
+    Parameters
+    ----------
+    file : path or None
+        A word and a number on each line. None is VADER's English word list, without its rules.
+
+    Examples
+    --------
+    >>> table = LexiconScore().fit_transform(["Good crew, bad seats", "a plane"])
+    >>> table["text (polarity)"].round(1).tolist()
+    [-0.3, 0.0]
+    """
+
+    file: Any = None
+    _rules = {"file": NAME.or_none()}
+
+    def serves_all_labels(self, X: Any) -> bool:
+        return True
+
+    def outside_inputs(self) -> str:
+        return repr(read_lexicon(self.file))
+
+    def _fit(self, X: Rows, y: Any, groups: Any) -> Polarity:
+        names, lexicon = self._texts(X), read_lexicon(self.file)
+        mark = " (polarity)"
+        while any(name + mark in X for name in names):
+            mark += "'"
+        added = tuple(name + mark for name in names)
+        return Polarity(names, added, tuple(lexicon), np.array(list(lexicon.values())))

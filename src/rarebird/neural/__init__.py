@@ -1,0 +1,1 @@
+"""PyTorch parts. Importing this package, `device` or `weights` does not import PyTorch."""
