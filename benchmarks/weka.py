@@ -6,6 +6,7 @@ import re
 import subprocess
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -79,17 +80,18 @@ def main(folder):
     for name, (kind, *options) in MODELS.items():
         if args.only and not name.startswith(tuple(args.only)):
             continue
-        own, own_time = timed(lambda n=name: Step.parse(n).make().fit(X, y).predict(X_test))
-        text, their_time = timed(lambda k=kind, o=options: weka(f"classifiers.{k}", *files, *o))
-        predicted = (
-            pd.read_csv(io.StringIO(text[text.index("inst#") :])).predicted.str[-1].astype(int)
-        )
-        print(
-            f"{name[:12]:12}  agree {np.mean(own == predicted):.4f}  accuracy "
-            f"{np.mean(own == y_test):.4f} against {np.mean(predicted == y_test):.4f}  seconds "
-            f"{own_time:.2f} against {their_time:.0f}",
-            flush=True,
-        )
+        lines = []
+        # One pruned tree's accuracy varies by a point with its seed.
+        for seed in range(1, 6 if name == "reptree" else 2):
+            model, more = Step.parse(name).make(seed), ["-S", seed] * (name == "reptree")
+            own, own_time = timed(lambda model=model: model.fit(X, y).predict(X_test))
+            text, their_time = timed(partial(weka, f"classifiers.{kind}", *files, *options, *more))
+            table = pd.read_csv(io.StringIO(text[text.index("inst#") :]))
+            theirs = table.predicted.str[-1].astype(int)
+            shares = np.mean([own == theirs, own == y_test, theirs == y_test], axis=1)
+            lines.append([*shares, own_time, their_time])
+        line = "{:12.12} agree {:.4f}, accuracy {:.4f} against {:.4f}, {:.2f} s against {:.0f}"
+        print(line.format(name, *np.mean(lines, axis=0)), flush=True)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,10 @@ from rarebird.cli import main
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# A tiny network of random weights stands in for the default encoder, so nothing is downloaded.
+os.environ["RAREBIRD_WEIGHTS"] = str(Path(__file__).parent / "store" / "saved" / "encoders")
+os.environ["HF_HUB_OFFLINE"] = "1"
+
 
 def make_clinic(n=300, seed=0):
     """Invented patients with every kind of column, of whom about one in seven is ill."""
@@ -32,6 +36,26 @@ def make_clinic(n=300, seed=0):
             "outcome": np.where(risk > 3.5, "ill", "well"),
         }
     )
+
+
+def make_reviews(n=240, seed=0):
+    """Invented reviews, of which one in five is a complaint and has a word that says so."""
+    rng = np.random.default_rng(seed)
+    filler = "the a flight crew seat was and today on my we bag gate food to trip".split()  # noqa: SIM905
+    angry = rng.random(n) < 0.2
+    mood = np.where(angry, rng.choice(["awful", "rude"], n), rng.choice(["great", "kind"], n))
+    texts = [" ".join(rng.permutation([*rng.choice(filler, 7), word])) for word in mood]
+    return pd.DataFrame({"review": texts, "outcome": np.where(angry, "complaint", "praise")})
+
+
+@pytest.fixture(scope="session")
+def reviews_of():
+    return make_reviews
+
+
+@pytest.fixture
+def reviews():
+    return make_reviews()
 
 
 @pytest.fixture(scope="session")

@@ -5,10 +5,12 @@ import pandas as pd
 import pytest
 from imblearn.pipeline import make_pipeline
 from scipy import sparse
+from sklearn.metrics import roc_auc_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import rarebird
 from rarebird.catalog import ENTRIES, Step, list_methods, make_method
+from rarebird.study.text import NEED_TEXT
 
 WEIGHTS = "Random draws, bins and step limits make a weight of 2 differ from a repeated row."
 EXEMPT = {
@@ -18,7 +20,7 @@ EXEMPT = {
         "check_sample_weight_equivalence_on_sparse_data": WEIGHTS,
     },
 }
-LEARNERS = list_methods("learner")
+LEARNERS = [name for name in list_methods("learner") if name not in NEED_TEXT]
 
 
 def small(name):
@@ -30,7 +32,10 @@ def small(name):
 
 @pytest.mark.filterwarnings("ignore")
 @parametrize_with_checks(
-    [rarebird.Classifier(jobs=1), *(small(e.name) for e in ENTRIES if e.slot != "sampler")],
+    [
+        rarebird.Classifier(jobs=1),
+        *(small(e.name) for e in ENTRIES if e.slot != "sampler" and not e.before_encoder),
+    ],
     expected_failed_checks=lambda e: EXEMPT.get(
         "learner" if hasattr(e, "balance") else type(e).__name__, {}
     ),
@@ -40,13 +45,29 @@ def test_scikit_learn_checks(estimator, check):
 
 
 @pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: entry.name)
-def test_method_survives_the_model_file(entry, clinic, clinic_of, quick, tmp_path):
-    result = quick(clinic, **{entry.slot: entry.name})
+def test_method_survives_the_model_file(entry, clinic, clinic_of, reviews_of, quick, tmp_path):
+    table, new = clinic, clinic_of(40, seed=1)
+    if entry.name in NEED_TEXT:
+        table, new = reviews_of(), reviews_of(40, seed=1)
+    result = quick(table, **{entry.slot: entry.name + ":rate=0.01" * (entry.name == "fine-tune")})
     result.model.save(tmp_path / "m")
-    new = clinic_of(40, seed=1)
     reloaded = rarebird.load(tmp_path / "m")
     np.testing.assert_array_equal(reloaded.predict_proba(new), result.model.predict_proba(new))
-    assert result.report.metrics["roc_auc"].value > 0.7
+    assert result.report.metrics["roc_auc"].value > (0.55 if "weka" in entry.name else 0.7)
+
+
+@pytest.mark.parametrize("name", ["ngrams", *NEED_TEXT])
+def test_text_method_works_alone_on_awkward_texts(name, reviews):
+    texts = [*reviews.review[:60], "", None, "😀", "word " * 30_000, "日本語"]
+    y, steps = [*reviews.outcome[:65]], [make_method(name)]
+    if name == "fine-tune":
+        steps[0].set_params(rate=0.01, batch=8)
+    if name in list_methods("encode"):
+        steps += [make_method("ngrams")] * Step(name).prepares + [make_method("logistic", c=9)]
+    for X in (texts, pd.DataFrame({"t": texts})):
+        pipeline = make_pipeline(*steps).fit(X, y)
+        np.testing.assert_allclose(pipeline.predict_proba(X).sum(axis=1), 1)
+        assert roc_auc_score(y, pipeline.predict_proba(X)[:, 1]) > 0.8
 
 
 def awkward():

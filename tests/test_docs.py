@@ -20,7 +20,7 @@ def test_every_finding_has_an_entry():
 
 
 def test_every_method_and_argument_is_listed():
-    pages = page("methods.md") + page("samplers.md")
+    pages = "".join(map(page, ["methods.md", "samplers.md", "text.md"]))
     shared = {"random_state", "balance", "ratio", "scale"}
     for entry in ENTRIES:
         (line,) = re.findall(rf"^\| `{entry.name}` \|.*", pages, re.M)

@@ -102,7 +102,7 @@ def test_smote_adaboost_samples_once_and_never_at_prediction(spy):
 def test_scut_rfe_ranks_on_balanced_rows_and_drops_noise(spy):
     calls, X = spy(RecursiveElimination, "fit"), np.random.default_rng(0).normal(size=(300, 8))
     make_method("scut-rfe", k=2, learner="logistic").fit(X, X[:, 2] + X[:, 5] > 1.5)
-    ((_, y, _, selector),) = calls
+    ((_, y, selector),) = calls
     assert np.bincount(y).tolist() == [150, 150]
     assert selector.form_.columns.tolist() == [2, 5]
 

@@ -3,7 +3,8 @@
     python tests/store/save_models.py tests/store/saved/FOLDER MODEL...
 
 Add a model here when a form or the format is added, and run it into a new folder. Never replace an
-existing one.
+existing one. Set RAREBIRD_WEIGHTS to saved/encoders, where a tiny BERT of random weights has the
+default encoder's name.
 """
 
 import sys
@@ -44,6 +45,9 @@ if __name__ == "__main__":
     )
     shortlist.EFFORTS["quick"] = tuple(shortlist._Member(name, n) for name in members.split())
     stack = "anova:k=4 + stacking:members=svm+naive-bayes+(vote-majority:members=knn+logistic)"
+    weka = f"clean + lexicon:file={folder}/lexicon.csv + weka-bow + vote-avg:members="
+    weka += "weka-nb+weka-smo+weka-ibk"
+    (folder / "lexicon.csv").write_text("fine,1\nmal,-2\n")
     models = {
         "blend": {"target": "grade", "drop": "note", "effort": "quick"},
         "condition": {"target": "size>6", "drop": "note", "learner": "lightgbm:rounds=5"},
@@ -51,10 +55,18 @@ if __name__ == "__main__":
         "sparse": {"learner": "logistic"},
         "stack": {"target": "grade", "drop": "note", "recipe": stack},
         "labels": {"target": ["grade=high", "ward=east"], "use": "size", "learner": "logistic"},
+        "weka": {"target": "grade", "use": "note", "recipe": weka},
+        "encoder": {"target": "grade", "use": "note", "encode": "sentences", "learner": "logistic"},
+        "tuned": {"target": "grade", "use": "note", "learner": "fine-tune:rate=0.01"},
+        "textless": {"target": "size>6", "drop": "grade", "recipe": "useful-columns + lexicon"},
     }
     for name in sys.argv[2:]:
         model, rows = rarebird.Classifier(**models[name]), folder / "rows.csv"
-        if name == "sparse":
+        if name == "textless":  # With so many rows, the screen drops a text that says nothing.
+            many = table.sample(1200, replace=True, random_state=0).assign(age=np.arange(1200) / 13)
+            many["note"] = [f"Case {i} was seen by us today" for i in range(1200)]
+            model.fit(many)
+        elif name == "sparse":
             rows = np.eye(300)[:12]
             model.fit(sparse.random(n, 300, 0.1, rng=rng), grade.astype(str))
         else:

@@ -73,7 +73,7 @@ class Step:
     def parse(cls, text: str, slot: str | None = None) -> Self:
         text = unbracket(str(text))
         if slot == "encode" and _names_weights(text):
-            return cls("sentences", (("model", text),))
+            return cls("sentences", (("model", f"({text})" if set(text) & set(",+") else text),))
         name, _, rest = text.partition(":")
         if slot == "learner" and name.strip().lower() == "lexicon":
             name = "lexicon-alone"

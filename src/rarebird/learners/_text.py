@@ -79,7 +79,7 @@ class FineTunedEncoder(UsesEncoder, TextLearner):
     """
 
     epochs: int | None = None
-    rate: float = 2e-4
+    rate: float = 1e-4
     batch: int = 32
     frozen: float = 0.34
     _rules = {

@@ -1,5 +1,6 @@
 """A recipe: the steps from a table's rows to probabilities."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -102,6 +103,7 @@ def pinned(text: str | None, slot: str) -> Step | None:
 def pinned_encoding(text: str | None, usual: Step) -> tuple[Step, ...]:
     """The steps that --encode names, as in 'clean + weka-bow', ending with an encoder."""
     parts = [] if text is None else split_outside(unbracket(str(text)), PLUS)
+    parts = [str(text)] if len(parts) > 1 and os.path.isdir(str(text)) else parts  # noqa: PTH112
     steps = tuple(filter(None, (pinned(part, "encode") for part in parts)))
     return steps if any(step.encodes for step in steps) else (*steps, usual)
 

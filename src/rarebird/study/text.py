@@ -15,12 +15,12 @@ _NGRAM_CHARACTERS, _WORD_CHARACTERS = 6_000_000, 60_000_000
 _EMBEDDED_ROWS, _TUNED_ROWS = 40_000, 30_000
 _SAMPLE = 1_000  # texts that show whether an encoder can read them
 _MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-_NEED_TEXT = ("sentences", "weka-bow", "lexicon", "clean", "lexicon-alone", "fine-tune")
+NEED_TEXT = ("sentences", "weka-bow", "lexicon", "clean", "lexicon-alone", "fine-tune")
 
 
 def require_text(data: Dataset, recipe: Recipe) -> Recipe:
     for step in recipe.steps:
-        if step.name in _NEED_TEXT and not text_columns(data.features):
+        if step.name in NEED_TEXT and not text_columns(data.features):
             raise RarebirdError(
                 f"{step.name!r} reads text, and no column that is used was taken for text. "
                 "Name one with --kind COL=text."
