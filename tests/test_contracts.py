@@ -49,7 +49,7 @@ def test_method_survives_the_model_file(entry, clinic, clinic_of, reviews_of, qu
     table, new = clinic, clinic_of(40, seed=1)
     if entry.name in NEED_TEXT:
         table, new = reviews_of(), reviews_of(40, seed=1)
-    result = quick(table, **{entry.slot: entry.name + ":rate=0.01" * (entry.name == "fine-tune")})
+    result = quick(table, **{entry.slot: entry.name + ":rate=0.003,epochs=20,batch=16" * (entry.name == "fine-tune")})
     result.model.save(tmp_path / "m")
     reloaded = rarebird.load(tmp_path / "m")
     np.testing.assert_array_equal(reloaded.predict_proba(new), result.model.predict_proba(new))
@@ -61,7 +61,7 @@ def test_text_method_works_alone_on_awkward_texts(name, reviews):
     texts = [*reviews.review[:60], "", None, "😀", "word " * 30_000, "日本語"]
     y, steps = [*reviews.outcome[:65]], [make_method(name)]
     if name == "fine-tune":
-        steps[0].set_params(rate=0.01, batch=8)
+        steps[0].set_params(rate=0.003, epochs=40, batch=8)
     if name in list_methods("encode"):
         steps += [make_method("ngrams")] * Step(name).prepares + [make_method("logistic", c=9)]
     for X in (texts, pd.DataFrame({"t": texts})):
