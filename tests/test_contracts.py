@@ -49,7 +49,10 @@ def test_method_survives_the_model_file(entry, clinic, clinic_of, reviews_of, qu
     table, new = clinic, clinic_of(40, seed=1)
     if entry.name in NEED_TEXT:
         table, new = reviews_of(), reviews_of(40, seed=1)
-    result = quick(table, **{entry.slot: entry.name + ":rate=0.003,epochs=20,batch=16" * (entry.name == "fine-tune")})
+    result = quick(
+        table,
+        **{entry.slot: entry.name + ":rate=0.003,epochs=20,batch=16" * (entry.name == "fine-tune")},
+    )
     result.model.save(tmp_path / "m")
     reloaded = rarebird.load(tmp_path / "m")
     np.testing.assert_array_equal(reloaded.predict_proba(new), result.model.predict_proba(new))

@@ -41,6 +41,12 @@ Code = Literal[
     "model-holds-rows",
     "ngrams-only",
     "adds-nothing",
+    "sequences",
+    "overall-rule",
+    "levelled-down",
+    "gap-remains",
+    "assumed-threshold",
+    "needs-review",
 ]
 
 

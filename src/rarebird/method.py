@@ -61,8 +61,10 @@ class Method(BaseEstimator):
     """A scikit-learn estimator whose annotated class attributes are its keyword parameters."""
 
     _rules: ClassVar[dict[str, Rule]] = {}
-    #: Whether it splits its rows, which must then be real ones. Its `fit` takes `groups`.
+    #: Whether it splits its rows, which must then be real ones.
     cross_validates: ClassVar[bool] = False
+    #: Which of `groups`, `sensitive`, `sequences` and `validation` a recipe passes to its fit.
+    asks: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)

@@ -1,11 +1,13 @@
 """Every metric of a set of predictions, with its interval."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from rarebird.arrays import Floats, Ints, ratio
+from rarebird.arrays import Flags, Floats, Ints, ratio
 from rarebird.assess.resample import DRAWS, Estimate, Resampler
 from rarebird.assess.scores import (
     COUNT_METRICS,
@@ -38,6 +40,10 @@ class Scored:
     thresholds: list[float] | None = None
     #: Of each mistake, actual down and predicted across. With them, "cost" is a metric too.
     costs: Floats | None = None
+    #: Where a fair rule decided, what the overall rule would have.
+    before: Ints | None = None
+    #: A frame of each row's group in each sensitive column.
+    sensitive: Any = None
 
     def take(self, rows: Ints) -> "Scored":
         y, p, decided = self.y[rows], self.p[rows], self.decided[rows]
@@ -76,6 +82,21 @@ class Scored:
 
 def estimates(draws: dict[str, Floats], resampler: Resampler) -> dict[str, Estimate]:
     return {name: resampler.estimate(d, *_RANGES.get(name, (0, 1))) for name, d in draws.items()}
+
+
+def ranking_draws(
+    scores: Floats, members: Flags, draws: Resampler, marks: int, prior: float, names: Iterable[str]
+) -> dict[str, Floats]:
+    bins, size = score_bins(scores, members, marks)
+    rows = draws.totals(bins + size * members, 2 * size).reshape(2, size, -1)
+    if not members.all():
+        # The prior: a member that scores like the others, and the reverse.
+        extra = draws.prior(2, prior)
+        for side, like in enumerate((members, ~members)):
+            rows[side, draws.rng.choice(bins[like], 1 + DRAWS), np.arange(1 + DRAWS)] += extra[side]
+    exact = rank_metrics(scores, members)
+    binned = {name: RANK_METRICS[name](rows[1], rows[0]) for name in names}
+    return {name: own - own[0] + exact[name] for name, own in binned.items()}
 
 
 class Assessment:
@@ -122,17 +143,7 @@ class Assessment:
 
     def _ranking(self, k: int) -> dict[str, Floats]:
         scores, members = self.scored.p[:, k], self.scored.y == k
-        bins, size = score_bins(scores, members, _MARKS)
-        rows = self._draws.totals(bins + size * members, 2 * size).reshape(2, size, -1)
-        if not members.all():
-            # The prior: a member that scores like the others, and the reverse.
-            extra = self._draws.prior(2, self._prior_rows)
-            for side, like in enumerate((members, ~members)):
-                at = self._draws.rng.choice(bins[like], 1 + DRAWS)
-                rows[side, at, np.arange(1 + DRAWS)] += extra[side]
-        exact = rank_metrics(scores, members)
-        binned = {name: metric(rows[1], rows[0]) for name, metric in RANK_METRICS.items()}
-        return {name: draws - draws[0] + exact[name] for name, draws in binned.items()}
+        return ranking_draws(scores, members, self._draws, _MARKS, self._prior_rows, RANK_METRICS)
 
     def by_class(self, prevalence: float | None = None) -> list[dict[str, Estimate]]:
         """Each class against the rest.

@@ -35,10 +35,10 @@ class Resampler:
         self._weights = self.rng.standard_exponential((min(units, _BLOCKS), 1 + DRAWS))
         self._weights[:, 0] = 1
         # With few groups, the draws vary less than new groups would.
-        self._widen = 1.0
+        self.widen = 1.0
         if groups is not None and units > 1:
             student = stdtrit(units - 1, 0.975) / ndtri(0.975)
-            self._widen = float(student * np.sqrt((units + 1) / (units - 1)))
+            self.widen = float(student * np.sqrt((units + 1) / (units - 1)))
 
     def among(self, rows: Ints, name: str) -> Self:
         """The same weights for some of the rows, with imagined rows that depend on `name`."""
@@ -62,10 +62,18 @@ class Resampler:
         return extra
 
     def estimate(self, draws: Floats, least: float = 0.0, most: float = 1.0) -> Estimate:
-        value = float(draws[0])
-        if np.isnan(value):
-            return Estimate()
-        low, high = value + self._widen * (np.nanquantile(draws, [0.025, 0.975]) - value)
-        return Estimate(
-            value, float(min(value, max(low, least))), float(max(value, min(high, most)))
+        return self.estimates(draws[None], least, most)[0]
+
+    def estimates(self, draws: Floats, least: float, most: float) -> list[Estimate]:
+        """One for each row of `draws`."""
+        values = draws[:, 0]
+        filled = np.where(np.isnan(draws), np.nan_to_num(values)[:, None], draws)
+        lows, highs = values + self.widen * (np.quantile(filled, [0.025, 0.975], axis=1) - values)
+        ends = (
+            np.minimum(values, np.maximum(lows, least)),
+            np.maximum(values, np.minimum(highs, most)),
         )
+        return [
+            Estimate() if np.isnan(own[0]) else Estimate(*own)
+            for own in np.transpose([values, *ends]).tolist()
+        ]

@@ -23,6 +23,7 @@ class Entry(NamedTuple):
 
 
 _ON_TABLES = {"clean", "lexicon", "useful-columns", "lexicon-alone", "fine-tune"}
+_ON_TABLES |= {"trends", "group-zscore", "gru", "lstm"}
 
 _REMEDIES = {"balanced-forest", "adac1", "adac2", "adac3", "rusboost", "smoteboost"}
 _REMEDIES |= {"smote-bagging", "smote-adaboost", "scut-rfe"}
@@ -43,6 +44,8 @@ ENTRIES = (
         ("clean", "CleanText", "Before an encoder: strip links, hashtags, numbers and punctuation", "Rani 2021"),
         ("lexicon", "LexiconScore", "Before an encoder: add each text's mean word polarity", "after Rani 2021"),
         ("useful-columns", "UsefulColumns", "Before an encoder: drop columns that add nothing out of fold", ""),
+        ("trends", "SequenceTrends", "Before an encoder: add each sequence's level, trend and spread", ""),
+        ("group-zscore", "GroupZScore", "Before an encoder: standardise grades within each school", "Fitrianah 2026"),
     ),
     *_slot(
         "select", "selectors",
@@ -76,6 +79,8 @@ ENTRIES = (
         ("somm", "Somm", "New rows across the class's whole range", "after Khorshidi 2020"),
         ("scut", "Scut", "Every class to the mean size, by SMOTE or by clusters", "Agrawal 2015"),
         ("mlsmote", "MlSmote", "SMOTE for several labels at once", "Charte 2015"),
+        ("cvae", "Cvae", "New rows from a conditional variational autoencoder", "after Sohn 2015"),
+        ("reweighing", "Reweighing", "Weigh rows so that class and group are independent", "Kamiran 2012"),
         ("thin", "ThinSampler", "Cap the rows of a large table, keeping rare classes whole", ""),
     ),
     *_slot(
@@ -100,6 +105,8 @@ ENTRIES = (
         ("rusboost", "RusBoost", "AdaBoost on a fresh undersample each round", "Seiffert 2010"),
         ("smoteboost", "SmoteBoost", "AdaBoost.M2 with fresh SMOTE rows each round", "Chawla 2003"),
         ("smote-bagging", "SmoteBagging", "Trees on bags with varying shares of SMOTE rows", "Wang 2009"),
+        ("gru", "Gru", "A gated recurrent network over the periods, beside the other columns", "Cho 2014"),
+        ("lstm", "Lstm", "A long short-term memory network, likewise", "Hochreiter 1997"),
         ("fine-tune", "FineTunedEncoder", "A pretrained text encoder, trained further on the labels", ""),
         ("lexicon-alone", "LexiconRule", "Thresholds on each text's mean word polarity", "after Rani 2021"),
         ("weka-nb", "WekaNaiveBayes", "WEKA's naive Bayes, Gaussian even for words", "John 1995"),

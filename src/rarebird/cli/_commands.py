@@ -63,8 +63,14 @@ def fit(
     kind: f.Kind = None,
     groups: f.Groups = None,
     id: f.Id = None,
+    sensitive: f.Sensitive = None,
+    sequence: f.Sequence = None,
+    time: f.Time = None,
     optimize: f.Optimize = "balanced-accuracy",
     positive: f.Positive = None,
+    fair: f.Fair = None,
+    tolerance: f.Tolerance = 0.01,
+    fair_blind: f.FairBlind = False,
     prevalence: f.Prevalence = None,
     effort: f.Effort = "standard",
     folds: f.Folds = 5,
@@ -125,6 +131,7 @@ def evaluate(
     force: f.Force = False,
     groups: f.Groups = None,
     id: f.Id = None,
+    sensitive: f.Sensitive = None,
     prevalence: f.Prevalence = None,
     jobs: f.Jobs = None,
     device: f.Device = "auto",
@@ -161,8 +168,13 @@ def compare(
     kind: f.Kind = None,
     groups: f.Groups = None,
     id: f.Id = None,
+    sensitive: f.Sensitive = None,
+    sequence: f.Sequence = None,
+    time: f.Time = None,
     optimize: f.Optimize = "balanced-accuracy",
     positive: f.Positive = None,
+    fair: f.Fair = None,
+    tolerance: f.Tolerance = 0.01,
     folds: f.Folds = 5,
     repeats: f.Repeats = 1,
     holdout: f.Holdout = None,
@@ -205,6 +217,9 @@ def resample(
     kind: f.Kind = None,
     groups: f.Groups = None,
     id: f.Id = None,
+    sensitive: f.Sensitive = None,
+    sequence: f.Sequence = None,
+    time: f.Time = None,
     seed: f.Seed = 0,
     sheet: f.Sheet = None,
     encoding: f.Encoding = None,
@@ -242,6 +257,50 @@ def explain(
         result.findings,
         {"Page": output / "reasons.html", "Table": output / "reasons.csv"},
     )
+
+
+@app.command()
+def audit(
+    data: f.Data,
+    *,
+    target: f.OneTarget,
+    predicted: f.Predicted,
+    sensitive: f.Sensitive,
+    output: f.Folder,
+    force: f.Force = False,
+    score: f.Score = None,
+    threshold: f.Threshold = None,
+    positive: f.Positive = None,
+    kind: f.Kind = None,
+    groups: f.Groups = None,
+    seed: f.Seed = 0,
+    sheet: f.Sheet = None,
+    encoding: f.Encoding = None,
+    missing: f.Missing = None,
+    decimal: f.Decimal = None,
+) -> None:
+    """Show how any model's predictions fall on each group."""
+    result = _call("audit", locals())
+    show(result.summary, result.findings, {"Report": output / "report.html"})
+
+
+@app.command()
+def label(
+    data: f.Data,
+    *,
+    column: f.NameColumn,
+    keywords: f.Keywords = "stem",
+    output: f.File,
+    force: f.Force = False,
+    overrides: f.Overrides = None,
+    name: f.NewName = "label",
+    sheet: f.Sheet = None,
+    encoding: f.Encoding = None,
+) -> None:
+    """Make a target from a column of names, by keywords."""
+    about = _call("label", locals()).attrs
+    review = {"To review": about["review_file"]} if about["review_file"] else {}
+    show(about["summary"], about["findings"], {"Table": output} | review)
 
 
 @app.command()

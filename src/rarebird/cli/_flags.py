@@ -33,6 +33,31 @@ Kind = Annotated[
 Groups = Annotated[str | None, _flag("COL", "Rows that belong together, such as one patient's.")]
 Id = Annotated[list[str] | None, _flag("A,B", "Copy these columns into the predictions.")]
 
+Sensitive = Annotated[
+    list[str] | None, _flag("A,B", "Audit by these columns, which are no features unless in --use.")
+]
+Sequence = Annotated[
+    list[str] | None, _flag("NAME=A,B,C", "One measure's columns in order of time, or none.")
+]
+Time = Annotated[
+    str | None, _flag("COL", "The period, in a file with a row for each --id and period.")
+]
+Fair = Annotated[
+    str | None,
+    _flag("RULE", "equal-opportunity, equalized-odds, demographic-parity or equal-accuracy."),
+]
+Tolerance = Annotated[float, _flag("GAP", "The gap that --fair allows in training.")]
+FairBlind = Annotated[bool, Option("--fair-blind", help="Need no sensitive column to predict.")]
+OneTarget = Annotated[str, _flag("COL", "The true labels, or a condition such as 'G3<10'.")]
+Predicted = Annotated[str, _flag("COL", "Classes, scores, or a condition such as 'score>=5'.")]
+Score = Annotated[str | None, _flag("COL", "The scores behind predicted classes.")]
+Threshold = Annotated[
+    float | None, _flag("X", "The least score that counts as the positive class.")
+]
+NameColumn = Annotated[str, _flag("COL", "The names to label, such as those of degrees.")]
+Keywords = Annotated[str, _flag("stem|stem-health|FILE", "Or a table of keyword and label.")]
+Overrides = Annotated[list[Path] | None, _flag("FILE", "A reviewed table of name and label.")]
+NewName = Annotated[str, _flag("COL", "The name of the new column.")]
 Optimize = Annotated[
     str,
     _flag(

@@ -4,13 +4,27 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from rarebird.arrays import Floats, Ints, Rows, take_rows
 from rarebird.data.columns import Column
+from rarebird.data.sensitive import Attribute
 from rarebird.data.target import Target
 from rarebird.findings import Code, Finding
+from rarebird.forms import Sequences
 
-_BY_ROW = ("features", "y", "labels", "rows", "groups", "together", "copies", "weights", "dates")
+_BY_ROW: tuple[str, ...] = (
+    "features",
+    "y",
+    "labels",
+    "rows",
+    "groups",
+    "together",
+    "copies",
+    "weights",
+    "dates",
+)
+_BY_ROW += ("sensitive",)
 
 
 @dataclass(eq=False)
@@ -37,6 +51,11 @@ class Dataset:
     #: With several labels, all of them and a column for each. `target` and `y` are the first.
     targets: tuple[Target, ...] = ()
     labels: Ints | None = None
+    #: The --sensitive columns, and a column of each row's group for each.
+    attributes: tuple[Attribute, ...] = ()
+    sensitive: pd.DataFrame | None = None
+    #: The columns that are measures in periods. Some may since have been left out.
+    sequences: Sequences = field(default_factory=Sequences)
 
     @property
     def Y(self) -> Ints:

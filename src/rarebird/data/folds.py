@@ -11,6 +11,8 @@ from rarebird.errors import RarebirdError
 
 #: This many of the largest groups are placed one by one; the rest are dealt out by class.
 _PLACED = 3_000
+#: The share of its training rows by which a network stops early.
+VALIDATION = 0.15
 
 
 def join_groups(groupings: Sequence[Ints | None]) -> Ints | None:

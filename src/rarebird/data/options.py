@@ -21,7 +21,9 @@ class ReadOptions:
 
     def as_typed(self) -> Callable[[str], bool]:
         """Tests whether a column's spelling may matter, as a label's or an id's does."""
-        flags = (getattr(self, flag, None) for flag in ("target", "kind", "groups", "id"))
+        flags = (
+            getattr(self, flag, None) for flag in ("target", "kind", "groups", "id", "sensitive")
+        )
         mentioned = key(" ".join(name for value in flags for name in as_list(value)))
         return lambda name: bool(re.search(rf"(?<!\w){re.escape(key(name))}(?!\w)", mentioned))
 
@@ -36,6 +38,9 @@ class DataOptions(ReadOptions):
     groups: str | None = None
     id: Names = None
     split_by: str | None = None
+    sensitive: Names = None
+    sequence: Names = None
+    time: str | None = None
 
 
 def as_list(value: Names | float) -> list[str]:

@@ -19,13 +19,17 @@ from rarebird.data.dataset import Dataset
 from rarebird.data.folds import join_groups
 from rarebird.data.kinds import KINDS, is_checkbox
 from rarebird.data.levels import find_levels
-from rarebird.data.multilabel import read_labels
+from rarebird.data.long import Long, learn_long
+from rarebird.data.multilabel import read_labels, wanted_labels
 from rarebird.data.options import DataOptions, as_list
 from rarebird.data.readers._memory import to_cells
+from rarebird.data.sensitive import learn_attributes, named_sensitive, read_groups
+from rarebird.data.sequences import recognise, stated_sequences
 from rarebird.data.table import WEIGHT_COLUMN, Table
-from rarebird.data.target import Labels
+from rarebird.data.target import Labels, column_tested
 from rarebird.errors import RarebirdError, count, listing, one_of
 from rarebird.findings import Finding
+from rarebird.forms import Sequences
 
 
 @dataclass(eq=False)
@@ -52,8 +56,48 @@ def stated_kinds(table: Table, options: DataOptions) -> dict[str, str]:
                 )
             pairs += [(name, kind.strip()) for name, _, kind in (p.rpartition("=") for p in parts)]
     for _, kind in pairs:
-        one_of("--kind", kind, KINDS)
-    return {table.require(name.strip(), "--kind"): kind for name, kind in pairs}
+        one_of("--kind", kind, (*KINDS, "sequence"))
+    return {own: kind for name, kind in pairs for own in table.require_all(name, "--kind")}
+
+
+def value_kinds(table: Table, options: DataOptions) -> dict[str, str]:
+    """The stated kinds as cells are read, for which a sequence's are numbers."""
+    stated = stated_kinds(table, options)
+    return {name: "number" if kind == "sequence" else kind for name, kind in stated.items()}
+
+
+def widened(table: Table, options: DataOptions) -> tuple[Table, Long | None]:
+    """With --time, the long file as a row for each --id, and how that was done."""
+    if options.time is None:
+        return table, None
+    wanted = wanted_labels(table, options.target)
+    targets = [
+        table.find(n) or column_tested(table, n) or table.require(n, "--target") for n in wanted
+    ]
+    static = {*targets, *named_sensitive(table, options.sensitive)}
+    static |= {
+        n for n, kind in stated_kinds(table, options).items() if kind not in ("number", "sequence")
+    }
+    static |= {table.find(name) or "" for name in (options.groups, options.split_by) if name}
+    ids, time = table.require_all(options.id, "--id"), table.require(options.time, "--time")
+    long = learn_long(table, ids, time, options, static)
+    return long.widen(table, options, targets), long
+
+
+def _sequences(table: Table, options: DataOptions, data: Dataset) -> Sequences:
+    if (stated := stated_sequences(table, options.sequence)) is None:
+        return Sequences()
+    kinds, numbers = (
+        stated_kinds(table, options),
+        [n for n, c in data.columns.items() if c.kind == "number"],
+    )
+    taken = [name for own in (*stated.values(), *table.measures.values()) for name in own.values()]
+    for name in (name for name in taken if name in data.columns and name not in numbers and stated):
+        raise RarebirdError(f"--sequence: {name!r} does not hold numbers.")
+    free = [name for name in numbers if name not in taken and kinds.get(name) != "number"]
+    forced = [name for name, kind in kinds.items() if kind == "sequence"]
+    found = {} if table.measures or not table.named else recognise(free, forced)
+    return Sequences.of(found | table.measures | stated).among(numbers)
 
 
 def assign_roles(table: Table, options: DataOptions, targets: Sequence[str]) -> Roles:
@@ -66,18 +110,19 @@ def assign_roles(table: Table, options: DataOptions, targets: Sequence[str]) -> 
     groups = None if options.groups is None else table.require(options.groups, "--groups")
     split_by = None if options.split_by is None else table.require(options.split_by, "--split-by")
     insisted = frozenset([*use, *keep])
-    for target in (name for name in targets if name in (*insisted, groups, split_by)):
+    sensitive = named_sensitive(table, options.sensitive)
+    for target in (name for name in targets if name in (*insisted, *sensitive, groups, split_by)):
         raise RarebirdError(f"{target!r} is the target, so it cannot have another role as well.")
     if both := insisted.intersection(drop):
         raise RarebirdError(f"{listing(sorted(both))} cannot be both dropped and used. Choose one.")
-    aside = {*targets, groups, split_by, WEIGHT_COLUMN, *ids, *drop} - insisted
+    aside = {*targets, groups, split_by, WEIGHT_COLUMN, *ids, *drop, *sensitive} - insisted
     features = [n for n in table.columns if n not in aside and (n in insisted or not use)]
     return Roles(features, insisted, ids, groups, split_by)
 
 
 def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = None) -> Dataset:
     """Read the labelled rows and run the checks that do not look at the labels."""
-    kinds = stated_kinds(table, options)
+    kinds = value_kinds(table, options)
     every = read_labels(table, options.target, y, options, kinds)
     # Labels passed apart may still be in the frame under their own name.
     inside = y is None or (table.named and (hasattr(y, "name") or len(every) > 1))
@@ -110,6 +155,9 @@ def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = Non
     if groups is not None or roles.groups is not None:
         data.groups_column = roles.groups or "groups"
         data.groups = group_codes(table, roles.groups, data.findings, groups)
+    data.attributes = learn_attributes(table, options.sensitive, options, kinds)
+    data.sensitive = read_groups(table, data.attributes, options)
+    data.sequences = _sequences(table, options, data)
     if roles.split_by is not None:
         data.dates = _dates(table, roles.split_by, options, kinds)
     if data.weights is not None:

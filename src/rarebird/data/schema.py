@@ -8,12 +8,14 @@ import pandas as pd
 from rarebird.arrays import Rows
 from rarebird.data.columns import Column, apply_columns, missing_codes
 from rarebird.data.dates import as_datetimes
+from rarebird.data.long import Long
 from rarebird.data.options import DataOptions, Names, ReadOptions, as_list
 from rarebird.data.readers import read_table
+from rarebird.data.sensitive import Attribute, read_groups
 from rarebird.data.table import Table
 from rarebird.errors import RarebirdError, count, listing, suggest
 from rarebird.findings import Finding
-from rarebird.forms import Record
+from rarebird.forms import Record, Sequences
 
 
 class Schema(Record, stored_as="schema"):
@@ -26,6 +28,14 @@ class Schema(Record, stored_as="schema"):
     missing: tuple[str, ...] = ()
     ids: tuple[str, ...] = ()
     groups: str | None = None
+    sensitive: tuple[Attribute, ...] = ()
+    sequences: Sequences | None = None
+    long: Long | None = None
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        periods = set(self.sequences.names if self.sequences else ())
+        return {own.name: "sequence" if own.name in periods else own.kind for own in self.columns}
 
     def options(self, options: ReadOptions) -> ReadOptions:
         """The reading flags, with the missing codes of training added."""
@@ -38,7 +48,17 @@ class Schema(Record, stored_as="schema"):
         typed = [*(column.name for column in self.columns if column.kind != "number"), *self.ids]
         typed += [name for names in (self.groups, *named) for name in as_list(names)]
         flags = {flag.name: getattr(options, flag.name) for flag in fields(ReadOptions)}
-        return read_table(source, DataOptions(**flags, id=typed), every_row=every_row)
+        typed += [own.column.name for own in self.sensitive]
+        every_row = every_row and self.long is None
+        table = read_table(source, DataOptions(**flags, id=typed), every_row=every_row)
+        return table if self.long is None else self.long.widen(table, self.options(options))
+
+    def groups_in(self, table: Table, options: ReadOptions, *, needed: bool) -> pd.DataFrame | None:
+        """Each row's group in those sensitive columns that the table has."""
+        there = [own for own in self.sensitive if needed or table.find(own.column.name)]
+        cure = "Its fair rule goes by group; --fair-blind makes one that does not."
+        sources = self._sources(table, [own.column.name for own in there], cure) if there else []
+        return read_groups(table, there, self.options(options), sources)
 
     def features(self, table: Table, options: ReadOptions) -> tuple[Rows, list[Finding]]:
         """Read a new table as the training table was read."""
@@ -47,7 +67,9 @@ class Schema(Record, stored_as="schema"):
         if table.matrix is not None:
             self._check_width(table.matrix.shape[1])
             table = read_table(table.matrix.toarray(), options)
-        parsed = apply_columns(table, self.columns, self._sources(table), self.options(options))
+        names, cure = [own.name for own in self.columns], "Add what is missing, even if left blank."
+        sources = self._sources(table, names, cure)
+        parsed = apply_columns(table, self.columns, sources, self.options(options))
         return parsed.frame(parsed.columns), table.findings + parsed.findings
 
     def _matrix(self, table: Table) -> Rows:
@@ -68,8 +90,8 @@ class Schema(Record, stored_as="schema"):
                 "features as input."
             )
 
-    def _sources(self, table: Table) -> list[str]:
-        found = {column.name: table.find(column.name) for column in self.columns}
+    def _sources(self, table: Table, names: list[str], cure: str) -> list[str]:
+        found = {name: table.find(name) for name in names}
 
         if not table.named or not (self.named or all(found.values())):
             self._check_width(len(table.columns))
@@ -80,8 +102,7 @@ class Schema(Record, stored_as="schema"):
             hint = suggest(absent[0], spare) if spare else ""
             raise RarebirdError(
                 f"The model needs {count(len(absent), 'column')} that {table.name} lacks: "
-                f"{listing(absent)}. "
-                + (hint if hint.startswith("Did") else "Add what is missing, even if left blank.")
+                f"{listing(absent)}. " + (hint if hint.startswith("Did") else cure)
             )
         return [str(source) for source in found.values()]
 

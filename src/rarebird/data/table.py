@@ -43,6 +43,8 @@ class Table:
     path: Path | None = None
     #: A file's rows with nothing in any cell, other than those at its end.
     spacers: Flags | None = None
+    #: For a long file that was made wide: each measure's column in each period.
+    measures: dict[str, dict[float, str]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, names: Sequence[object], columns: Iterable[Cells], **details: Any) -> "Table":
@@ -95,13 +97,15 @@ class Table:
 
     def require_all(self, names: Names, flag: str) -> list[str]:
         """The columns that a flag names. A comma separates names unless it is part of one."""
-        found = []
+        found: list[str] = []
         for text in as_list(names):
             parts = [part for part in text.split(",") if part.strip()]
             while parts:
                 sizes = range(len(parts), 1, -1)
                 size = next((n for n in sizes if self.find(",".join(parts[:n]))), 1)
-                found.append(self.require(",".join(parts[:size]).strip(), flag))
+                name = ",".join(parts[:size]).strip()
+                wide = next((own for m, own in self.measures.items() if key(m) == key(name)), {})
+                found += wide.values() or [self.require(name, flag)]
                 parts = parts[size:]
         return list(dict.fromkeys(found))
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rarebird.arrays import Floats, Ints
-from rarebird.forms import Form
+from rarebird.arrays import Floats, Ints, ratio
+from rarebird.forms import Form, Record, require
 
 
 class GainRule(Form, stored_as="gain-rule"):
@@ -34,3 +34,30 @@ def rule_for(gain: Floats, positive: int) -> GainRule | ThresholdRule:
     alarm = gain[other, other] - gain[other, positive]
     miss = gain[positive, positive] - gain[positive, other]
     return ThresholdRule(positive, float(alarm / (alarm + miss)))
+
+
+class Mixture(Record, stored_as="mixture"):
+    """Gain rules, each for a share of the rows. A number from 0 to 1 picks a row's rule."""
+
+    gains: Floats  # (rules, inputs, classes)
+    shares: Floats
+
+    def check(self) -> None:
+        require(self.gains.ndim == 3 and self.shares.shape == self.gains.shape[:1], "lost rule")
+
+    def decide(self, chances: Floats, lot: Floats) -> Ints:
+        rule = np.searchsorted(np.cumsum(self.shares)[:-1], lot, side="right")
+        return np.einsum("ni,nid->nd", chances, self.gains[rule]).argmax(axis=1)
+
+    def thresholds(self, positive: int) -> list[float] | None:
+        """With two classes and one group, each rule's."""
+        if self.gains.shape[1:] != (2, 2):
+            return None
+        lean = self.gains[:, :, positive] - self.gains[:, :, 1 - positive]
+        against, favour = -lean[:, 1 - positive], lean[:, positive]
+        always = np.where(favour > 0, 0.0, 1.0)
+        return (
+            np.where(against + favour > 1e-12, ratio(against, against + favour), always)
+            .clip(0, 1)
+            .tolist()
+        )

@@ -5,15 +5,18 @@ from rarebird.encoders._columns import ColumnEncoder
 from rarebird.encoders._lexicon import LexiconScore
 from rarebird.encoders._ngrams import NgramEncoder
 from rarebird.encoders._sentences import SentenceEncoder, UsesEncoder
+from rarebird.encoders._sequences import GroupZScore, SequenceTrends
 from rarebird.encoders._useful import UsefulColumns
 from rarebird.encoders._weka_words import WekaWords
 
 __all__ = [
     "CleanText",
     "ColumnEncoder",
+    "GroupZScore",
     "LexiconScore",
     "NgramEncoder",
     "SentenceEncoder",
+    "SequenceTrends",
     "UsefulColumns",
     "UsesEncoder",
     "WekaWords",

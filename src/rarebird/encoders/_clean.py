@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rarebird.arrays import Rows
-from rarebird.encoders._text import TableStep
+from rarebird.encoders._table_step import TableStep
 from rarebird.forms import Form, Rewrite
 from rarebird.method import FLAG
 
@@ -54,11 +54,11 @@ class CleanText(TableStep):
     def serves_all_labels(self, X: Any) -> bool:
         return not self.duplicates
 
-    def _fit(self, X: Rows, y: Any, groups: Any) -> Form:
+    def _fit(self, X: Rows, y: Any, **more: Any) -> Form:
         steps = [step for name, own in _PATTERNS.items() if getattr(self, name) for step in own]
         return Rewrite(self._texts(X), (*steps, (r"\s+", " ")), self.lower)
 
-    def fit_transform(self, X: Rows, y: Any = None, groups: Any = None) -> Rows:
+    def fit_transform(self, X: Rows, y: Any = None, **more: Any) -> Rows:
         X, self.training_rows_ = super().fit_transform(X, y), None
         if self.duplicates and y is not None and not self.notes_:
             rows = pd.concat([X.reset_index(drop=True), pd.Series(np.asarray(y))], axis=1)

@@ -4,7 +4,7 @@ import numpy as np
 
 from rarebird.arrays import Rows
 from rarebird.data.lexicon import read_lexicon
-from rarebird.encoders._text import TableStep
+from rarebird.encoders._table_step import TableStep
 from rarebird.forms import Polarity
 from rarebird.method import NAME
 
@@ -33,7 +33,7 @@ class LexiconScore(TableStep):
     def outside_inputs(self) -> str:
         return repr(read_lexicon(self.file))
 
-    def _fit(self, X: Rows, y: Any, groups: Any) -> Polarity:
+    def _fit(self, X: Rows, y: Any, **more: Any) -> Polarity:
         names, lexicon = self._texts(X), read_lexicon(self.file)
         mark = " (polarity)"
         while any(name + mark in X for name in names):

@@ -10,7 +10,7 @@ from rarebird.data.folds import make_folds, splits_of
 from rarebird.data.frames import text_columns
 from rarebird.encoders._columns import ColumnEncoder
 from rarebird.encoders._ngrams import NgramEncoder
-from rarebird.encoders._text import TableStep
+from rarebird.encoders._table_step import TableStep
 from rarebird.forms import Form, Keep
 from rarebird.method import generator, new_seed, whole
 
@@ -39,9 +39,9 @@ class UsefulColumns(TableStep):
     keep: Any = None
     random_state: Any = None
     _rules = {"rows": whole(30)}
-    cross_validates = True
+    cross_validates, asks = True, ("groups",)
 
-    def _fit(self, X: Rows, y: Any, groups: Any) -> Form:
+    def _fit(self, X: Rows, y: Any, groups: Any = None, **more: Any) -> Form:
         names, rng = list(X.columns), generator(self.random_state)
         y = np.unique(np.zeros(len(X)) if y is None else np.asarray(y), return_inverse=True)[
             1

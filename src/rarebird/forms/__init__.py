@@ -22,6 +22,7 @@ from rarebird.forms._linear import Constant, Linear
 from rarebird.forms._ngrams import NgramCode, count_ngrams
 from rarebird.forms._pretrained import Pretrained, SentenceCode, TunedText, written
 from rarebird.forms._rows import Kernel, Nearest, Neighbours, Points
+from rarebird.forms._sequences import GroupScale, Recurrent, Sequences, Steps, Trends
 from rarebird.forms._trees import Trees
 from rarebird.forms._votes import Duels, PairVotes, Vote
 from rarebird.forms._words import Polarity, Rewrite, WordCode, weka_words
@@ -42,6 +43,7 @@ __all__ = [
     "Duels",
     "Expand",
     "Form",
+    "GroupScale",
     "Keep",
     "Kernel",
     "Linear",
@@ -55,10 +57,14 @@ __all__ = [
     "Polarity",
     "Pretrained",
     "Record",
+    "Recurrent",
     "Rewrite",
     "Scale",
     "SentenceCode",
+    "Sequences",
+    "Steps",
     "Trees",
+    "Trends",
     "TunedText",
     "Vote",
     "WordCode",

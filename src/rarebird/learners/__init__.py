@@ -11,6 +11,7 @@ from rarebird.learners._kernel import FourierKernel
 from rarebird.learners._linear import Logistic
 from rarebird.learners._neighbours import NearestNeighbours
 from rarebird.learners._perceptron import Perceptron
+from rarebird.learners._recurrent import Gru, Lstm
 from rarebird.learners._reptree import RepTree, WekaBagging
 from rarebird.learners._smote_bagging import SmoteBagging
 from rarebird.learners._svm import SupportVectors
@@ -30,9 +31,11 @@ __all__ = [
     "ExtraTrees",
     "FineTunedEncoder",
     "FourierKernel",
+    "Gru",
     "Learner",
     "LexiconRule",
     "Logistic",
+    "Lstm",
     "NaiveBayes",
     "NearestNeighbours",
     "ObliqueForest",

@@ -3,9 +3,15 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import (
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
 
 from rarebird.arrays import Array, Floats, Ints, Matrix, Rows, narrowed, ratio
+from rarebird.data.frames import named_table, with_text
 from rarebird.errors import RarebirdError
 from rarebird.forms import Form
 from rarebird.method import Method, between, generator
@@ -79,3 +85,15 @@ class Learner(ClassifierMixin, Method):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+class TableLearner(Learner):
+    """Takes the table's own columns, with no encoder before it."""
+
+    def _training_rows(self, X: Rows, y: Any) -> tuple[Rows, Array]:
+        X, y = named_table(self, with_text(X, infer=True), reset=True), column_or_1d(y, warn=True)
+        check_consistent_length(X, y)
+        return X, y
+
+    def _new_rows(self, X: Rows) -> Rows:
+        return named_table(self, with_text(X, infer=False), reset=False)

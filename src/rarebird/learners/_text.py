@@ -3,13 +3,12 @@
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_consistent_length, column_or_1d
 
-from rarebird.arrays import Array, Floats, Ints, Rows
-from rarebird.data.frames import named_table, text_columns, with_text
+from rarebird.arrays import Floats, Ints, Rows
+from rarebird.data.frames import text_columns
 from rarebird.encoders import ColumnEncoder, LexiconScore, UsesEncoder
 from rarebird.forms import Chain, Constant, Form, Pretrained, TunedText, written
-from rarebird.learners._base import Learner
+from rarebird.learners._base import TableLearner
 from rarebird.learners._linear import fit_logistic
 from rarebird.method import NAME, POSITIVE, between, whole
 
@@ -17,16 +16,8 @@ _LEAST_STEPS = 200  # that a small set is given, in up to `_MOST_EPOCHS`
 _MOST_EPOCHS = 8
 
 
-class TextLearner(Learner):
+class TextLearner(TableLearner):
     """Takes a frame or a list of texts. A subclass supplies `_read`."""
-
-    def _training_rows(self, X: Rows, y: Any) -> tuple[Rows, Array]:
-        X, y = named_table(self, with_text(X, infer=True), reset=True), column_or_1d(y, warn=True)
-        check_consistent_length(X, y)
-        return X, y
-
-    def _new_rows(self, X: Rows) -> Rows:
-        return named_table(self, with_text(X, infer=False), reset=False)
 
     def _learn(self, X: Rows, y: Ints, weights: Floats, rng: np.random.Generator) -> Form:
         names = text_columns(X)

@@ -1,13 +1,14 @@
 """The one training loop."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from rarebird.errors import RarebirdError
+from rarebird.neural import Losses
 from rarebird.neural.device import fast_precision
 from rarebird.parallel import tick
 
@@ -16,12 +17,9 @@ Batch = TypeVar("Batch")
 _WARM_UP = 0.1  # of the steps
 
 
-@dataclass
-class Losses:
-    """The mean loss after each epoch."""
-
-    training: list[float] = field(default_factory=list)
-    validation: list[float] = field(default_factory=list)
+def shuffled(rows: int, size: int, rng: np.random.Generator) -> Sequence[Tensor]:
+    """One epoch's batches of row numbers."""
+    return torch.from_numpy(rng.permutation(rows)).tensor_split(-(-rows // size))
 
 
 def train(

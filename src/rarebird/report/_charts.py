@@ -1,14 +1,16 @@
 """The report's charts, as inline SVG."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from rarebird.report._drawing import COLOURS, GREY, by_row, chart, shortened
+from rarebird.report._drawing import COLOURS, GREY, by_row, chart, legend
+from rarebird.report._fairness_charts import fairness_charts
+from rarebird.report._loss_chart import loss_chart
 
 if TYPE_CHECKING:
     from rarebird.report._report import Report
@@ -21,7 +23,12 @@ def draw_charts(report: "Report") -> dict[str, Markup]:
     if report.curves.ranking:
         drawn |= {"precision_recall": _precision_recall, "roc": _roc}
     box = 0.15, 0.14, 0.82, 0.83
-    return {n: chart(n, (4.4, 3.6), box, partial(draw, report=report)) for n, draw in drawn.items()}
+    charts = {
+        n: chart(n, (4.4, 3.6), box, partial(draw, report=report)) for n, draw in drawn.items()
+    }
+    if report.losses:
+        charts["losses"] = loss_chart({"": report.losses})
+    return charts | fairness_charts(report.fairness)
 
 
 def label_chart(reports: "list[Report]") -> Markup:
@@ -37,16 +44,6 @@ def label_chart(reports: "list[Report]") -> Markup:
         axes.set(xlim=_UNIT)
 
     return by_row("labels", [own.target for own in reports], "Average precision", draw)
-
-
-def _legend(
-    axes: Axes,
-    lines: list[tuple[Line2D, str]],
-    where: Literal["best", "lower right", "upper right"],
-) -> None:
-    # A label that starts with an underscore would be hidden.
-    labels = ["\u200b" + shortened(text, 32) for _, text in lines]
-    axes.legend([line for line, _ in lines], labels, loc=where)
 
 
 def _dot(axes: Axes, x: float, y: float, colour: str) -> Line2D:
@@ -72,7 +69,7 @@ def _precision_recall(axes: Axes, report: "Report") -> None:
     if len(curves) == 1:
         lines.append((axes.axhline(curves[0].share, color=GREY, linestyle=":"), "chance"))
     axes.set(xlim=_UNIT, ylim=_UNIT, xlabel="Recall (sensitivity)", ylabel="Precision (PPV)")
-    _legend(axes, lines, "best")
+    legend(axes, lines, "best")
 
 
 def _roc(axes: Axes, report: "Report") -> None:
@@ -86,7 +83,7 @@ def _roc(axes: Axes, report: "Report") -> None:
     axes.set(
         xlim=_UNIT, ylim=_UNIT, xlabel="False-positive rate (1 − specificity)", ylabel="Sensitivity"
     )
-    _legend(axes, lines, "lower right")
+    legend(axes, lines, "lower right")
 
 
 def _threshold_line(axes: Axes, report: "Report") -> list[tuple[Line2D, str]]:
@@ -116,7 +113,7 @@ def _calibration(axes: Axes, report: "Report") -> None:
     ]
     span = (-0.02 * top, 1.02 * top)
     axes.set(xlim=span, ylim=span, xlabel="Predicted probability", ylabel="Observed share")
-    _legend(axes, lines, "lower right")
+    legend(axes, lines, "lower right")
 
 
 def _decision(axes: Axes, report: "Report") -> None:
@@ -136,4 +133,4 @@ def _decision(axes: Axes, report: "Report") -> None:
         xlabel="Threshold probability",
         ylabel="Net benefit per 100 cases",
     )
-    _legend(axes, lines, "upper right")
+    legend(axes, lines, "upper right")

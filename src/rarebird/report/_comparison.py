@@ -26,6 +26,8 @@ class Comparison(Document):
     data: str
     target: str | list[str]
     validation: dict[str, Any]
+    classes: list[str]
+    positive: str | None
     aim: str
     #: The metric that ranks the recipes and is tested.
     metric: str
@@ -92,6 +94,7 @@ class Comparison(Document):
                     for end in ("low", "high")
                 }
                 | {f"published_{name}": self.published(line).get(name) for name in published}
+                | _by_group(line)
                 | line.levels
                 | {"error": line.error}
             )
@@ -138,3 +141,13 @@ class Comparison(Document):
         from rarebird.report._pages import render
 
         return render("comparison.html", r=self, charts=draw_comparison(self))
+
+
+def _by_group(line: Result) -> dict[str, float | None]:
+    figures = dict(line.detail.positive) if line.detail.groups else {}
+    for view in line.detail.groups:
+        figures |= {f"{name}_gap[{view.title}]": gap.value for name, gap in view.gaps.items()}
+        figures |= {
+            f"accuracy[{view.title}={g.name}]": g.rates["accuracy"].value for g in view.groups
+        }
+    return figures

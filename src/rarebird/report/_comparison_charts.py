@@ -8,6 +8,8 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 
 from rarebird.report._drawing import COLOURS, GREY, by_row
+from rarebird.report._fairness_charts import recipes_chart
+from rarebird.report._loss_chart import loss_chart
 from rarebird.report._pages import METRICS
 from rarebird.report._size_charts import size_charts
 
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
     from rarebird.report._comparison import Comparison
     from rarebird.study.ranking import Effect, Result
 
-_MOST_ROWS = 40
+_MOST_ROWS, _MOST_PANELS = 40, 12
 _VERDICTS = {"better": COLOURS[2], "worse": COLOURS[1], "unclear": COLOURS[0]}
 
 
@@ -29,6 +31,14 @@ def draw_comparison(report: "Comparison") -> dict[str, Markup]:
     for effect in report.effects:
         draw = partial(_effect, effect, level)
         charts[effect.slot] = by_row(effect.slot, [*map(report.short, effect.levels)], title, draw)
+    shown = [line for line in report.results if not line.error][:_MOST_PANELS]
+    if losses := {
+        report.short(line.recipe): line.detail.losses for line in shown if line.detail.losses
+    }:
+        charts["losses"] = loss_chart(losses)
+    for at, view in enumerate(shown[0].detail.groups):
+        by_recipe = {report.name(line): line.detail.groups[at] for line in shown}
+        charts[f"groups-{at}"] = recipes_chart(f"groups-{at}", by_recipe, view)
     return charts | size_charts(report)
 
 

@@ -4,11 +4,13 @@ import io
 import re
 import warnings
 from collections.abc import Callable, Sequence
+from typing import Literal
 
 import matplotlib
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999933")
@@ -57,6 +59,16 @@ def by_row(name: str, rows: Sequence[str], axis: str, draw: Callable[[Axes], Non
 
     height = 0.6 + 0.25 * len(rows)
     return chart(name, (9, height), (0.34, 0.5 / height, 0.63, 1 - 0.55 / height), framed)
+
+
+def legend(
+    axes: Axes,
+    lines: list[tuple[Line2D, str]],
+    where: Literal["best", "lower right", "upper right"],
+) -> None:
+    # A label that starts with an underscore would be hidden.
+    labels = ["\u200b" + shortened(text, 32) for _, text in lines]
+    axes.legend([line for line, _ in lines], labels, loc=where)
 
 
 def shortened(text: str, most: int) -> str:

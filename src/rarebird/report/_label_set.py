@@ -60,6 +60,12 @@ def build_label_set_report(reports: list[Report], scored: Sequence[Scored]) -> L
             f"Of 100 rows with a label, it finds from {_words.per_100(found[worst].value)} "
             f"({worst!r}) to {_words.per_100(found[best].value)} ({best!r})."
         )
+    summary += [
+        f"For {r.target!r}: {line}"
+        for r in reports[:6]
+        if r.fairness
+        for line in r.fairness.summary
+    ]
     summary += _words.encoders_used(reports)
     summary.append(f"These figures come from {_words.scored_rows(first.validation)}.")
     names = [report.target for report in reports]

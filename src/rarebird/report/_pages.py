@@ -3,8 +3,6 @@
 from functools import cache
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 METRICS = {
     "balanced_accuracy": ("Balanced accuracy", "The mean of the classes' sensitivities"),
     "accuracy": ("Accuracy", "The share of all rows that are right; flatters skewed data"),
@@ -27,8 +25,22 @@ METRICS = {
 }
 
 
+RATES = {
+    "accuracy": "accuracy",
+    "recall": "recall",
+    "false_positive_rate": "false-positive rate",
+    "precision": "precision",
+    "selection_rate": "selection rate",
+    "roc_auc": "ROC AUC",
+    "calibration": "calibration",
+    "equalized_odds": "equalized odds",
+}
+
+
 @cache
-def _templates() -> Environment:
+def _templates() -> Any:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
     return Environment(
         loader=PackageLoader("rarebird.report"),
         autoescape=True,
@@ -39,4 +51,6 @@ def _templates() -> Environment:
 
 
 def render(template: str, **values: Any) -> str:
-    return _templates().get_template(template).render(**values, metric_words=METRICS)
+    return (
+        _templates().get_template(template).render(**values, metric_words=METRICS, rate_words=RATES)
+    )

@@ -12,7 +12,9 @@ from rarebird.assess.resample import Estimate
 from rarebird.assess.words import TellingWords
 from rarebird.findings import Finding
 from rarebird.forms import Pretrained
+from rarebird.neural import Losses
 from rarebird.report import _words
+from rarebird.report._fairness import Fairness
 from rarebird.study.model import Model
 
 #: Findings that change what the figures mean come before those about reading the file.
@@ -25,6 +27,8 @@ _FIRST = (
     "near-perfect",
     "aim",
     "ngrams-only",
+    "levelled-down",
+    "gap-remains",
     "strong",
     "unseen-class",
     "repeating",
@@ -69,6 +73,8 @@ class Report(Document):
     encoders: list[dict[str, str | None]]
     leaderboard: list[dict[str, Any]]
     curves: Curves
+    fairness: Fairness | None
+    losses: list[Losses]
     seed: int
     data_hash: str
     versions: dict[str, str]
@@ -96,6 +102,8 @@ def build_report(
     importance: list[Importance],
     words: list[TellingWords],
     prevalence: float | None,
+    fairness: Fairness | None,
+    losses: list[Losses],
 ) -> Report:
     assessment, history, labels = Assessment(scored), model.history, model.target.classes
     metrics, rates = assessment.overall(), assessment.by_class()
@@ -103,7 +111,7 @@ def build_report(
         for own, adjusted in zip(rates, assessment.by_class(prevalence), strict=True):
             own |= {f"{name}_at_prevalence": value for name, value in adjusted.items()}
     rows = scored.confusion.sum(axis=1).tolist()
-    gain = getattr(model.rule, "gain", None)
+    gain = None if model.fair else getattr(model.rule, "gain", None)
     report = Report(
         data=data,
         target=model.target.name,
@@ -124,11 +132,14 @@ def build_report(
             "aim": history.aim,
             "threshold": model.threshold,
             "gain": None if gain is None else np.asarray(gain).tolist(),
+            "fair": model.fair.criterion if model.fair else None,
             "fold_thresholds": scored.thresholds,
         },
         prevalence=prevalence,
-        findings=by_urgency([*findings, *_extreme(metrics["roc_auc"])]),
-        columns={column.name: column.kind for column in model.schema.columns},
+        findings=by_urgency(
+            [*findings, *_extreme(metrics["roc_auc"]), *(fairness.findings if fairness else ())]
+        ),
+        columns=model.schema.kinds,
         importance=importance,
         words=words,
         encoders=list(
@@ -143,6 +154,8 @@ def build_report(
             for line in history.leaderboard
         ],
         curves=curves(scored, model.threshold),
+        fairness=fairness,
+        losses=losses,
         seed=history.seed,
         data_hash=history.data_hash,
         versions=dict(history.versions),

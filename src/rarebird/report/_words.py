@@ -82,6 +82,7 @@ def summary(report: "Report") -> list[str]:
         lines.append(f"All these rows are of one class, and its accuracy on them is {accuracy}.")
     return [
         *lines,
+        *(report.fairness.summary if report.fairness else ()),
         *encoders_used([report]),
         f"These figures come from {scored_rows(report.validation)}.",
     ]

@@ -9,10 +9,12 @@ from rarebird.samplers._classic import (
     RandomUnderSampler,
     Smote,
 )
+from rarebird.samplers._cvae import Cvae
 from rarebird.samplers._mahalanobis import Mdo, Swim
 from rarebird.samplers._mlsmote import MlSmote
 from rarebird.samplers._nras import Nras
 from rarebird.samplers._rbo import MultiClassRbo, Rbo
+from rarebird.samplers._reweighing import Reweighing
 from rarebird.samplers._safe_level import SafeLevelSmote
 from rarebird.samplers._scut import Scut
 from rarebird.samplers._smom import Smom
@@ -25,6 +27,7 @@ __all__ = [
     "Adasyn",
     "BorderlineSmote",
     "Ccr",
+    "Cvae",
     "Mdo",
     "MlSmote",
     "MultiClassCcr",
@@ -33,6 +36,7 @@ __all__ = [
     "RandomOverSampler",
     "RandomUnderSampler",
     "Rbo",
+    "Reweighing",
     "SafeLevelSmote",
     "Sampler",
     "Scut",

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from rarebird.arrays import Ints, Rows, take_rows
+from rarebird.arrays import Floats, Ints, Rows, take_rows
 from rarebird.errors import RarebirdError, RarebirdWarning, count
-from rarebird.method import FLAG, FRACTION, Method, generator
+from rarebird.method import FLAG, FRACTION, Method, among, generator
+from rarebird.samplers._groups import as_groups, class_by_group
 from rarebird.samplers._job import Job, Stuck
 from rarebird.samplers._space import Made, Space
 from rarebird.samplers._sparse import MOVABLE, SparseSpace
@@ -23,8 +24,18 @@ class Sampler(Method):
     The rows come back in the form and types that they were given in: those kept, in their order,
     and then the new ones. Sequences are an array of (rows, periods, measures).
 
+    Parameters
+    ----------
+    by : "class", "group" or "auto"
+        With "group", each pair of a class and a `sensitive` group is balanced as a class would be.
+        "auto" does that if groups are given.
+
     Attributes
     ----------
+    sensitive_ : frame or None
+        The groups of the rows returned.
+    weights_ : array or None
+        What each row's weight is to be multiplied by.
     sample_indices_ : array
         For each row returned, the row given that it is, or is most like.
     synthetic_ : array of bool
@@ -35,7 +46,11 @@ class Sampler(Method):
         Where the method had to depart from its settings. `fit_resample` warns of each.
     """
 
+    by: str = "class"
     random_state: Any = None
+
+    _rules = {"by": among("class", "group", "auto")}
+    asks = ("sensitive",)
 
     #: Whether the method computes with whole rows, rather than mixing two.
     _dense: ClassVar[bool] = False
@@ -52,20 +67,23 @@ class Sampler(Method):
         """The rows by whose spread the numbers are scaled."""
         return slice(None) if getattr(self, "scale", True) else None
 
-    def fit(self, X: Rows, y: Any) -> Self:
-        self.fit_resample(X, y)
+    def fit(self, X: Rows, y: Any, sensitive: Any = None) -> Self:
+        self.fit_resample(X, y, sensitive)
         return self
 
-    def fit_resample(self, X: Rows, y: Any) -> tuple[Rows, Any]:
+    def fit_resample(self, X: Rows, y: Any, sensitive: Any = None) -> tuple[Rows, Any]:
         y = y if isinstance(y, pd.Series | pd.DataFrame) else _as_array(y)
         codes, names = self._coded(y)
         rows = _as_rows(X)
         if rows.shape[0] != len(codes):
             raise RarebirdError(f"X has {count(rows.shape[0], 'row')}, but y has {len(codes):,}.")
-        new_rows, new_codes = self.resample(rows, codes, names)
+        new_rows, new_codes = self.resample(rows, codes, names, as_groups(sensitive, len(codes)))
         for note in self.notes_:
             warnings.warn(note, RarebirdWarning, stacklevel=2)
-        new_y = take_rows(y, self.sample_indices_)
+        like = self.sample_indices_
+        if codes.ndim == 1:  # A vote may have given a row another class than its parent's.
+            like = np.unique(codes, return_index=True)[1][new_codes]
+        new_y = take_rows(y, like)
         new_y = new_y.reset_index(drop=True) if hasattr(y, "iloc") else new_y
         if codes.ndim == 2 and isinstance(y, pd.DataFrame):
             new_y = pd.DataFrame(new_codes, columns=y.columns).astype(y.dtypes)
@@ -89,9 +107,29 @@ class Sampler(Method):
             raise RarebirdError("y is continuous. Make classes of it first, such as y < 10.")
         return codes, [str(label) for label in classes]
 
-    def resample(self, X: Rows, y: Ints, names: Sequence[str]) -> tuple[Rows, Ints]:
+    def resample(
+        self, X: Rows, y: Ints, names: Sequence[str], sensitive: pd.DataFrame | None = None
+    ) -> tuple[Rows, Ints]:
         """`fit_resample` for a frame or a matrix whose classes `names` are numbered from 0."""
         self.check_parameters()
+        if self.by == "group" and (sensitive is None or y.ndim > 1):
+            raise RarebirdError(f"{self.title} by group needs --sensitive, and a single label.")
+        if self.by == "class" or sensitive is None or y.ndim > 1:
+            rows, labels = self._resample(X, y, names)
+            self.sensitive_ = None if sensitive is None else sensitive.iloc[self.sample_indices_]
+        else:
+            rows, labels = self._resample_by_group(X, y, names, sensitive)
+        return rows, labels
+
+    def _resample_by_group(
+        self, X: Rows, y: Ints, names: Sequence[str], sensitive: pd.DataFrame
+    ) -> tuple[Rows, Ints]:
+        rows, _ = self._resample(X, *class_by_group(y, names, sensitive))
+        self.sensitive_ = sensitive.iloc[self.sample_indices_]
+        return rows, y[self.sample_indices_]
+
+    def _resample(self, X: Rows, y: Ints, names: Sequence[str]) -> tuple[Rows, Ints]:
+        self.weights_: Floats | None = None
         job = Job(y, names, generator(self.random_state), partial(self._space, X, y))
         try:
             self._plan(job)

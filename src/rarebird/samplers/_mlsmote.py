@@ -1,6 +1,9 @@
-import numpy as np
+from collections.abc import Sequence
 
-from rarebird.arrays import ratio
+import numpy as np
+import pandas as pd
+
+from rarebird.arrays import Ints, Rows, ratio
 from rarebird.errors import count
 from rarebird.method import FLAG, whole
 from rarebird.samplers._base import Sampler
@@ -14,7 +17,8 @@ class MlSmote(Sampler):
     A label is rare if the commonest label outnumbers it by more than it does the others on average.
     Each row with a rare label makes one new row with a neighbour that has the label too, so one
     pass does not balance. The new row has the labels that most of the seed and its neighbours have;
-    a tie keeps the seed's. A single column of classes counts as one label for each class.
+    a tie keeps the seed's. A single column of classes counts as one label for each class, and
+    so does each sensitive group.
 
     Parameters
     ----------
@@ -23,11 +27,36 @@ class MlSmote(Sampler):
         Measure each column of numbers in its standard deviations.
     """
 
+    by: str = "auto"
     k: int = 5
     scale: bool = True
 
     _rules = {"k": whole(1), "scale": FLAG}
     multilabel = True
+
+    def _resample_by_group(
+        self, X: Rows, y: Ints, names: Sequence[str], sensitive: pd.DataFrame
+    ) -> tuple[Rows, Ints]:
+        columns = [
+            pd.Categorical.from_codes(y, names),
+            *(own.array for _, own in sensitive.items()),
+        ]
+        hot = [own.codes[:, None] == np.arange(len(own.categories)) for own in columns]
+        every = [name for own in columns for name in own.categories]
+        rows, voted = self._resample(X, np.hstack(hot).astype(int), every)
+        parts = np.hsplit(voted, np.cumsum([own.shape[1] for own in hot])[:-1])
+        # Where no value has a majority, the parent's stands.
+        classes, *groups = (
+            np.where(part.sum(axis=1) == 1, part.argmax(axis=1), own.codes[self.sample_indices_])
+            for part, own in zip(parts, columns, strict=True)
+        )
+        self.sensitive_ = pd.DataFrame(
+            {
+                name: pd.Categorical.from_codes(codes, dtype=sensitive[name].dtype)
+                for name, codes in zip(sensitive, groups, strict=True)
+            }
+        )
+        return rows, classes
 
     def _plan(self, job: Job) -> None:
         labels = job.y if job.y.ndim == 2 else job.y[:, None] == np.arange(len(job.counts))

@@ -26,6 +26,8 @@ class Made:
     places: Floats | None = None
     #: Give each category the commonest value among these rows.
     voters: Ints | None = None
+    #: Or take each category from these rows, which have a column for each.
+    examples: Ints | None = None
 
     @cached_property
     def donors(self) -> Ints:
@@ -141,6 +143,11 @@ class Space:
             blocks.append(hot[:, :1] if len(common) == 2 else hot * np.sqrt(0.5))
         return np.ascontiguousarray(np.hstack(blocks), dtype=np.float64)
 
+    @property
+    def categories(self) -> list[Ints]:
+        """Each row's code in each category."""
+        return [nominal.codes for nominal in self._nominals]
+
     @cached_property
     def _whole(self) -> Flags:
         whole = np.asarray(~(self._numbers[:, :_PEEK] % 1 > 0).any(axis=1))
@@ -168,6 +175,8 @@ class Space:
 
     def _sources(self, made: Made, nominal: _Nominal, rng: np.random.Generator) -> Ints:
         """The rows from which new rows take one category."""
+        if made.examples is not None:
+            return made.examples[:, self._nominals.index(nominal)]
         if made.voters is not None:
             votes = nominal.codes[made.voters]
             support = (votes[:, :, None] == votes[:, None, :]).sum(axis=2)
@@ -194,7 +203,7 @@ class Space:
         else:
             columns = slice(None) if self.free == out.shape[1] else self._columns
             out[len(kept) :, columns] = within(values.T, out.dtype)
-        if not self.free or any(made.voters is not None for made in parts):
+        if not self.free or any(m.voters is not None or m.examples is not None for m in parts):
             for nominal in self._nominals:
                 rows = np.concatenate([kept, *(self._sources(m, nominal, rng) for m in parts)])
                 for j in nominal.columns:

@@ -23,6 +23,7 @@ class SparseSpace:
             self._columns = np.sort(np.argsort(-filled, kind="stable")[:MOVABLE])
             self.points = self._rows[:, self._columns].toarray().astype(np.float64)
         self.free = self.points.shape[1]
+        self.categories: list[Ints] = []
 
     def _new(self, made: Made) -> Matrix:
         rows = self._rows[made.seeds]

@@ -38,7 +38,7 @@ class Forward(Selector):
     _rules = {"folds": whole(2)}
     _most = 10
     _direction: ClassVar[str] = "forward"
-    cross_validates = True
+    cross_validates, asks = True, ("groups",)
 
     def check_parameters(self) -> None:
         super().check_parameters()

@@ -1,12 +1,13 @@
 """Fit every contender to the same splits, and measure each."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from rarebird.arrays import Floats
+from rarebird.assess.audit import View, views
 from rarebird.assess.labels import joint_draws, joint_points
 from rarebird.assess.metrics import Scored
 from rarebird.assess.resample import Resampler
@@ -15,13 +16,27 @@ from rarebird.data.dataset import Dataset
 from rarebird.data.folds import splits_of
 from rarebird.decision import Aim
 from rarebird.errors import count
+from rarebird.neural import Losses
 from rarebird.parallel import Progress, run_all
 from rarebird.study.cluster import run_on_cluster
 from rarebird.study.grid import Contender
+from rarebird.study.mitigation import Mitigation
 from rarebird.study.outcomes import Cache, Failure, Outcome, attempt
 from rarebird.study.runner import Task, run_tasks
 from rarebird.study.stage import Fitted
 from rarebird.study.trials import Trial, tasks_for
+
+
+@dataclass(eq=False)
+class Detail:
+    """More about the first repeat, where there is one label."""
+
+    confusion: list[list[int]] = field(default_factory=list)
+    #: The positive class's precision, recall and F1.
+    positive: dict[str, float | None] = field(default_factory=dict)
+    #: For the positive class, by each sensitive column.
+    groups: list[View] = field(default_factory=list)
+    losses: list[Losses] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -36,6 +51,7 @@ class Measured:
     shares: list[list[float]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     seconds: float = 0.0
+    detail: Detail = field(default_factory=Detail)
 
 
 @dataclass(eq=False)
@@ -44,6 +60,8 @@ class Contest:
     aims: Sequence[Aim]
     trials: Sequence[Trial]
     resampler: Resampler
+    #: For each trial and label, with --fair.
+    fair: Sequence[Sequence[Mitigation | None]]
     #: How many fits were run in all, and how many of them an earlier run had finished.
     fits: int = 0
     reused: int = 0
@@ -97,9 +115,18 @@ class Contest:
         tasks = tasks_for(self.trials, [contender], len(self.aims))
         if broken := [task for task in tasks if task in failed]:
             return Measured(contender, self._about(broken[0], failed[broken[0]].reason))
-        result, repeats = Measured(contender, seconds=sum(done[t].seconds for t in tasks)), []
-        for trial in self.trials:
-            labels = [trial.score(self.data, contender, done, *own) for own in enumerate(self.aims)]
+        result = Measured(contender, seconds=sum(done[t].seconds for t in tasks))
+        repeats: list[dict[str, Floats]] = []
+        for trial, fair in zip(self.trials, self.fair, strict=True):
+            labels = [
+                trial.score(self.data, contender, done, n, aim, fair[n])
+                for n, aim in enumerate(self.aims)
+            ]
+            if not repeats and len(labels) == 1:
+                losses = (
+                    done[Task(s, contender.recipe, 0)].losses for s in trial.splits(contender)
+                )
+                result.detail = _detail(trial, labels[0], list(filter(None, losses)))
             # Each contender imagines its own prior rows, so that a difference keeps their doubt.
             resampler = self.resampler.among(trial.places, f"{contender}")
             repeats.append(joint_draws(labels, resampler))
@@ -130,3 +157,21 @@ class Contest:
 
     def _about(self, task: Task, text: str) -> str:
         return f"For {self.data.targets[task.label].name!r}: {text}" if self.data.targets else text
+
+
+def _detail(trial: Trial, scored: Scored, losses: list[Losses]) -> Detail:
+    table, k, judged = scored.confusion, scored.positive, trial.judged
+    over = {"precision": table[:, k].sum(), "recall": table[k].sum()}
+    over["f1"] = (over["precision"] + over["recall"]) / 2
+    rates = {name: float(table[k, k] / rows) if rows else None for name, rows in over.items()}
+    detail = Detail(table.tolist(), rates, [], losses)
+    if judged.sensitive is not None:
+        units = (
+            judged.groups[trial.places]
+            if judged.groups is not None and judged.resampled_by
+            else None
+        )
+        scored, labels = replace(scored, groups=units, seed=trial.seed), judged.target.classes
+        for name in judged.sensitive:
+            detail.groups += views(scored, judged.sensitive[[name]].iloc[trial.places], labels)[:1]
+    return detail

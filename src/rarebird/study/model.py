@@ -1,13 +1,19 @@
 """A trained model: everything that a model file holds."""
 
+from typing import Any
+
 import numpy as np
 
 from rarebird.arrays import Array, Floats, Ints, Rows
+from rarebird.data.options import ReadOptions
 from rarebird.data.schema import Schema
+from rarebird.data.table import Table
 from rarebird.data.target import Target
 from rarebird.decision import ThresholdRule
+from rarebird.findings import Finding
 from rarebird.forms import Form, Record, require
 from rarebird.parallel import Progress, run_all, silent
+from rarebird.study.fair_rule import Cases, FairRule
 from rarebird.study.stage import blocks_of
 
 
@@ -46,6 +52,8 @@ class Model(Record, stored_as="model"):
     #: Likewise of the training groups.
     group_prints: Array
     history: History
+    #: If there is one, it overrules `rule` for the groups that it knows.
+    fair: FairRule | None = None
 
     def check(self) -> None:
         classes = len(self.target.classes)
@@ -65,7 +73,25 @@ class Model(Record, stored_as="model"):
     @property
     def threshold(self) -> float | None:
         """The probability at which the positive class is chosen, if the rule has one."""
-        return self.rule.threshold if isinstance(self.rule, ThresholdRule) else None
+        one = isinstance(self.rule, ThresholdRule) and self.fair is None
+        return getattr(self.rule, "threshold", None) if one else None
+
+    @property
+    def needs_groups(self) -> bool:
+        return self.fair is not None and self.fair.guesser is None
+
+    def decide(self, p: Floats, features: Rows, sensitive: Any) -> Ints:
+        """The class of each row, given its probabilities, and its groups if the rule needs them."""
+        cases = Cases(features, {own.name: own for own in self.schema.columns}, sensitive)
+        overall = self.rule.apply(p)
+        return overall if self.fair is None else self.fair.decide(p, overall, cases)
+
+    def groups_in(self, table: Table, options: ReadOptions) -> tuple[Any, list[Finding]]:
+        """For `decide`: the groups of a new table's rows, and any notice about them."""
+        if self.fair is None or not self.needs_groups:
+            return None, []
+        groups = self.schema.groups_in(table, options, needed=True)
+        return groups, self.fair.notices(groups)
 
     def probabilities(
         self, features: Rows, jobs: int | None, progress: Progress = silent
@@ -82,7 +108,10 @@ class LabelSet(Record, stored_as="label-set"):
     def check(self) -> None:
         require(len(self.each) > 1, "too few labels")
         for model in self.each:
-            require(model.schema is self.schema and model.threshold is not None, "a stray label")
+            require(
+                model.schema is self.schema and isinstance(model.rule, ThresholdRule),
+                "a stray label",
+            )
             require(len(model.target.classes) == 2, "a label lacks two classes")
 
     @property

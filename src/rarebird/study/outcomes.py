@@ -19,6 +19,7 @@ from rarebird.catalog import Step
 from rarebird.data.dataset import Dataset
 from rarebird.errors import RarebirdError
 from rarebird.files import atomic
+from rarebird.neural import Losses
 from rarebird.study.recipe import Recipe
 from rarebird.study.runner import Split, Task
 from rarebird.study.stage import Fitted
@@ -32,6 +33,7 @@ class Outcome:
     factors: Floats
     notes: tuple[str, ...]
     seconds: float
+    losses: Losses | None
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ def attempt(fit: Callable[[], Fitted]) -> Outcome | Failure:
     plain = np.asarray(fitted.plain)
     if not np.isfinite(plain).all():
         return Failure("Its probabilities were not all finite numbers.")
-    return Outcome(plain, fitted.factors, fitted.notes, time.perf_counter() - start)
+    return Outcome(plain, fitted.factors, fitted.notes, time.perf_counter() - start, fitted.losses)
 
 
 @cache
@@ -92,8 +94,9 @@ class Cache:
     """A file for each finished fit, named by a hash of all that went into it."""
 
     def __init__(self, folder: Path, data: Dataset, positives: Sequence[int]) -> None:
-        names = [(own.target.name, own.target.classes) for own in data.each()]
+        names: list[object] = [(own.target.name, own.target.classes) for own in data.each()]
         rows = _rows_digest(data.features), data.Y, data.weights, data.together
+        names.append((_rows_digest(data.sensitive), repr(vars(data.sequences))))
         self._folder, self._data = folder, _digest(software(), names, list(positives), *rows)
         self._splits: dict[Split, str] = {}
         self._recipes: dict[Recipe, str] = {}
@@ -115,12 +118,13 @@ class Cache:
             self._path(task).open("rb") as file,
             np.lib.npyio.NpzFile(file) as stored,
         ):
-            notes, seconds = json.loads(str(stored["about"]))
-            return Outcome(stored["plain"], stored["factors"], tuple(notes), seconds)
+            notes, seconds, losses = json.loads(str(stored["about"]))
+            losses = losses and Losses(**losses)
+            return Outcome(stored["plain"], stored["factors"], tuple(notes), seconds, losses)
         return None
 
     def write(self, task: Task, outcome: Outcome) -> None:
-        about = json.dumps([outcome.notes, outcome.seconds])
+        about = json.dumps([outcome.notes, outcome.seconds, outcome.losses], default=vars)
         with atomic(self._path(task)) as draft, draft.open("wb") as file:
             np.savez(file, plain=outcome.plain, factors=outcome.factors, about=about)
 

@@ -51,7 +51,7 @@ def read_references(given: Any, grid: Mapping[str, Sequence[str]]) -> list[Refer
         free = {
             slot: [_level(slot, text) for text in grid[slot]]
             for slot in SLOTS
-            if grid[slot] and slot not in fixed
+            if len(grid[slot]) > 1 and slot not in fixed
         }
         cells = [fixed | dict(zip(free, own, strict=True)) for own in product(*free.values())]
         for name in (name for name in METRICS if name in table):

@@ -11,7 +11,7 @@ from rarebird.assess.metrics import estimates
 from rarebird.assess.paired import Difference, across_rows, across_splits, holm, winners_optimism
 from rarebird.assess.resample import Estimate
 from rarebird.errors import RarebirdError
-from rarebird.study.contest import Contest, Measured
+from rarebird.study.contest import Contest, Detail, Measured
 from rarebird.study.grid import Contender, Grid
 
 ALPHA = 0.05
@@ -33,6 +33,7 @@ class Result:
     seconds: float = 0.0
     notes: list[str] = field(default_factory=list)
     error: str | None = None
+    detail: Detail = field(default_factory=Detail)
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,7 @@ def _line(contest: Contest, own: Measured, base: Measured | None) -> Result:
         seconds=own.seconds,
         notes=own.notes,
         error=own.error,
+        detail=own.detail,
     )
 
 

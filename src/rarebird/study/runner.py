@@ -35,7 +35,8 @@ class Split:
             for own, positive in zip(part.each(), positives, strict=True)
         )
         test = self.outside if self.test is None else take_rows(data.features, self.test)
-        return Stage(part.features, part.Y, labels, self.seed, part.weights, part.together, test)
+        more = part.weights, part.together, test, part.sensitive, part.sequences
+        return Stage(part.features, part.Y, labels, self.seed, *more)
 
 
 def seeded(parts: Sequence[tuple[Ints, Ints | None]], seed: int) -> list[Split]:

@@ -77,10 +77,13 @@ def shortlist(
         return [require_text(data, alone.checked())]
     require_text(data, Recipe(encoding))
     members = [member for member in EFFORTS[effort] if data.columns or member.sparse]
+    trends = [Step("trends")] * (bool(data.sequences.measures) and Step("trends") not in encoding)
     if usual_encoder(data).name == "columns" or encoding[-1].name == "columns":
-        return _on_columns(data, members, encoding, selector, sampler)
+        return _on_columns(
+            data, members, (*encoding[:-1], *trends, encoding[-1]), selector, sampler
+        )
     *prepared, encoder = encoding
-    first = (*screening(data), *prepared)
+    first = (*screening(data), *prepared, *trends)
     named = None if encoder == Step("ngrams") and (prepared or not pins["encode"]) else encoder
     recipes = text_members(data, effort, named, selector, sampler)
     if len(text_columns(data.features)) < len(data.columns):

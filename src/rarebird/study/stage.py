@@ -9,8 +9,9 @@ import numpy as np
 
 from rarebird.arrays import Floats, Ints, Rows, ratio, take_rows
 from rarebird.catalog import Step
-from rarebird.data.folds import make_folds, splits_of
-from rarebird.forms import Chain, ClassMap, Constant, Form
+from rarebird.data.folds import VALIDATION, hold_out, make_folds, splits_of
+from rarebird.forms import Chain, ClassMap, Constant, Form, Sequences
+from rarebird.neural import Losses
 from rarebird.study.recipe import inner_split_too_late, resamples
 
 BLOCK = 20_000  # rows scored at once
@@ -27,6 +28,7 @@ class Fitted:
     #: The learner's own probabilities for the test rows, of every class.
     plain: Floats | None
     notes: tuple[str, ...]
+    losses: Losses | None = None
 
     @property
     def form(self) -> Form:
@@ -89,6 +91,8 @@ class Stage:
     weights: Floats | None = None
     groups: Ints | None = None
     test: Rows | None = None
+    sensitive: Any = None  # a frame, with each row's group in each sensitive column
+    sequences: Sequences | None = None
     forms: tuple[Form, ...] = ()
     notes: tuple[str, ...] = ()
     #: Once the rows are resampled: the last stage of real rows, and the steps since.
@@ -119,18 +123,20 @@ class Stage:
     def after(self, step: Step, label: int) -> "Stage":
         method, y = step.make(self.seed), self.y[:, label]
         if step.slot == "sampler":
-            X, labels = resample_labels(method, self.X, self.y, self.labels, label)
-            changes: dict[str, Any] = self._rows(method.sample_indices_) | {"X": X, "y": labels}
+            X, labels = resample_labels(method, self.X, self.y, self.labels, label, self.sensitive)
+            changes: dict[str, Any] = self._rows(method.sample_indices_)
+            changes |= {"X": X, "y": labels, "sensitive": method.sensitive_}
+            if method.weights_ is not None:
+                changes["weights"] = changes.get("weights", 1) * method.weights_
         elif step.slot == "select" and not np.ptp(y):
             changes = {}
         else:
             if method.cross_validates and self.origin:
                 raise inner_split_too_late(step)
-            groups = [self.groups] * method.cross_validates
             if step.slot == "encode":
-                X = method.fit_transform(self.X, y, *groups)
+                X = method.fit_transform(self.X, y, **self._asked(method))
             else:
-                X = method.fit(self.X, y, *groups).form_.apply(self.X)
+                X = method.fit(self.X, y, **self._asked(method)).form_.apply(self.X)
             test = None if self.test is None else method.form_.apply(self.test)
             changes = {"X": X, "test": test, "forms": (*self.forms, method.form_)}
             if (kept := getattr(method, "training_rows_", None)) is not None:
@@ -139,20 +145,34 @@ class Stage:
             changes |= {"origin": self.origin or self, "since": (*self.since, step)}
         return replace(self, notes=(*self.notes, *getattr(method, "notes_", ())), **changes)
 
+    def _asked(self, method: Any) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in method.asks if name != "validation"}
+
     def _rows(self, index: Ints) -> dict[str, Any]:
-        given = {"y": self.y, "weights": self.weights, "groups": self.groups}
-        return {name: values[index] for name, values in given.items() if values is not None}
+        given = {name: getattr(self, name) for name in ("y", "weights", "groups", "sensitive")}
+        return {
+            name: take_rows(values, index) for name, values in given.items() if values is not None
+        }
+
+    def _part(self, train: Ints, test: Ints) -> "Stage":
+        rows = {"X": take_rows(self.X, train), "test": take_rows(self.X, test)}
+        return replace(self, **rows, **self._rows(train))
+
+    def _less_validation(self, label: int) -> tuple["Stage", Ints]:
+        """These steps again without some real rows, now its test rows; and their classes."""
+        real = self.origin or self
+        held = hold_out(real.y[:, label], real.groups, VALIDATION, self.seed)
+        stage = real._part(np.flatnonzero(~held), np.flatnonzero(held))
+        for step in self.since:
+            stage = stage.after(step, label)
+        return stage, real.y[held, label]
 
     def out_of_fold(self, steps: Sequence[Step], label: int, folds: int) -> Floats:
         """The plain probabilities for these rows, each from the steps as fitted without it."""
 
-        def part(train: Ints, test: Ints) -> Stage:
-            rows = {"X": take_rows(self.X, train), "test": take_rows(self.X, test)}
-            return replace(self, **rows, **self._rows(train))
-
         def parts() -> list[tuple[Ints, Stage]]:
             fold = make_folds(self.y[:, label], self.groups, folds, self.seed)
-            return [(test, part(train, test)) for train, test in splits_of(fold)]
+            return [(test, self._part(train, test)) for train, test in splits_of(fold)]
 
         p = np.empty((len(self.y), len(self.labels[label].classes)))
         for test, stage in self.memo.get(f"{folds} folds of label {label}", parts):
@@ -160,34 +180,42 @@ class Stage:
         return p
 
     def _learn(self, step: Step, label: int) -> Fitted:
-        learner, y, real = step.make(self.seed), self.y[:, label], self.labels[label].real
-        classes, factors, notes = np.unique(y), np.ones(len(real)), self.notes
+        learner, real, stage = step.make(self.seed), self.labels[label].real, self
+        classes, factors, notes = np.unique(self.y[:, label]), np.ones(len(real)), self.notes
         if len(classes) == 1:
             head: Form = Constant(np.ones(1))
         elif hasattr(learner, "assemble"):
             return learner.assemble(self, label)
         else:
-            head = learner.fit(self.X, y, self.weights).form_
-            notes += tuple(learner.notes_)
-            seen = np.bincount(y, self.weights, len(real))
+            asked = self._asked(learner)
+            if "validation" in learner.asks:
+                stage, labels = self.memo.get(label, lambda: self._less_validation(label))
+                asked["validation"] = stage.test, labels
+            head = learner.fit(stage.X, stage.y[:, label], stage.weights, **asked).form_
+            classes, notes = learner.classes_, notes + tuple(learner.notes_)
+            seen = np.bincount(stage.y[:, label], stage.weights, len(real))
             factors[classes] = ratio(real, seen, 1.0)[classes] / learner.tilt_
             factors[classes] /= factors[classes].max()
-        fitted = Fitted((*self.forms, head), classes, factors, None, notes)
-        if self.test is None:
+        losses = getattr(learner, "losses_", None)
+        fitted = Fitted((*stage.forms, head), classes, factors, None, notes, losses)
+        start = self if stage is self else self.origin or self
+        if start.test is None:
             return fitted
-        form = fitted.plain_form(len(self.forms))
-        return replace(fitted, plain=np.vstack([form.apply(b) for b in blocks_of(self.test)]))
+        form = fitted.plain_form(len(start.forms))
+        return replace(fitted, plain=np.vstack([form.apply(b) for b in blocks_of(start.test)]))
 
 
 def resample_labels(
-    sampler: Any, X: Rows, y: Ints, labels: Sequence[Label], label: int
+    sampler: Any, X: Rows, y: Ints, labels: Sequence[Label], label: int, sensitive: Any
 ) -> tuple[Rows, Ints]:
     """Resample for one label, which the others follow, unless the sampler takes them all."""
     if not sampler.multilabel or len(labels) == 1:
-        X, _ = sampler.resample(X, y[:, label], labels[label].classes)
-        return X, y[sampler.sample_indices_]
+        X, own = sampler.resample(X, y[:, label], labels[label].classes, sensitive)
+        y = y[sampler.sample_indices_]
+        y[:, label] = own
+        return X, y
     positive, names = np.array([own.positive for own in labels]), [own.name for own in labels]
-    X, present = sampler.resample(X, (y == positive).astype(int), names)
+    X, present = sampler.resample(X, (y == positive).astype(int), names, sensitive)
     return X, np.where(present, positive, 1 - positive)
 
 

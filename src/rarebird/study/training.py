@@ -12,6 +12,7 @@ from rarebird.data.dataset import Dataset
 from rarebird.data.folds import make_folds, splits_of
 from rarebird.decision import Aim, Layer, cross_fit, fit_layer
 from rarebird.forms import Form
+from rarebird.neural import Losses
 from rarebird.parallel import Progress, run_all
 from rarebird.study.model import Standing
 from rarebird.study.recipe import Recipe
@@ -36,6 +37,11 @@ class Training:
     fold_scorers: list[Form]
     leaderboard: tuple[Standing, ...]
     notes: list[str]
+    #: The parts into which the rows `judged` were cut for the decision layer, and their layers.
+    parts: Ints
+    layers: list[Layer]
+    #: A network's, in each fold.
+    losses: list[Losses]
 
 
 @dataclass(eq=False)
@@ -97,7 +103,7 @@ def train(
         board = _leaderboard(among, members, layers[-1].weights, scored, jobs)
         return _Blend(among, layers, scored, board)
 
-    judged = everything
+    judged, parts = everything, fold
     blends = crossed = [blend(label, cheap, everything, fold) for label in labels]
     if costly:
         judged = np.flatnonzero(fold == 0)
@@ -120,6 +126,13 @@ def train(
                     n for task in final if task.label == label for n in fitted[task].notes
                 )
             ),
+            parts,
+            own.layers[:-1],
+            [
+                found
+                for split, r in product(splits, cheap)
+                if (found := fitted[Task(split, r, label)].losses)
+            ],
         )
         for label, (own, every) in enumerate(zip(blends, crossed, strict=True))
     ]

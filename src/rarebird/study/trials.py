@@ -12,7 +12,9 @@ from rarebird.assess.metrics import Scored
 from rarebird.data.dataset import Dataset
 from rarebird.data.folds import make_folds, splits_of
 from rarebird.decision import Aim, cross_fit, fit_layer
+from rarebird.study.fair_rule import Cases
 from rarebird.study.grid import Contender
+from rarebird.study.mitigation import Mitigation
 from rarebird.study.outcomes import Outcome
 from rarebird.study.runner import Split, Task, seeded
 from rarebird.study.stage import restored
@@ -30,6 +32,8 @@ class Trial:
     truth: Ints
     places: Ints
     seed: int
+    #: The dataset in which `places` count.
+    judged: Dataset
 
     @classmethod
     def plan(
@@ -40,12 +44,12 @@ class Trial:
         fold = make_folds(data.Y[rows], together, folds, seed)
         inner = seeded([(rows[train], rows[test]) for train, test in splits_of(fold)], seed)
         if held is None:
-            return cls(rows, fold, inner, None, data.Y[rows], rows, seed)
+            return cls(rows, fold, inner, None, data.Y[rows], rows, seed, data)
         (final,) = seeded([(rows, None)], seed)
         if isinstance(held, Dataset):
             final, places = replace(final, outside=held.features), np.arange(len(held.y))
-            return cls(rows, fold, inner, final, held.Y, places, seed)
-        return cls(rows, fold, inner, replace(final, test=held), data.Y[held], held, seed)
+            return cls(rows, fold, inner, final, held.Y, places, seed, held)
+        return cls(rows, fold, inner, replace(final, test=held), data.Y[held], held, seed, data)
 
     def splits(self, contender: Contender) -> list[Split]:
         """With rows held out, the folds serve only to fit the decision layer."""
@@ -67,7 +71,9 @@ class Trial:
         outcomes: Mapping[Task, Outcome],
         label: int,
         aim: Aim,
+        fair: Mitigation | None,
     ) -> Scored:
+        """`fair` is for this label of the training rows. It applies only to tuned decisions."""
         tuned, truth = contender.decisions == "tuned", self.truth[:, label]
 
         def p(split: Split) -> Floats:
@@ -86,10 +92,17 @@ class Trial:
             among = [train for train, _ in splits_of(self.fold)]
             layers = [fit_layer(members, y, rows, aim, self.seed) for rows in among]
             scored = cross_fit(members, y, self.fold, layers, layers[0], aim)
+            if fair:
+                rules = [layer.rule for layer in layers]
+                scored = fair.cross_fit(scored, np.arange(len(y)), self.fold, rules)[0]
             return replace(scored, costs=aim.costs)
         layer = fit_layer(members, y, np.arange(len(y)), aim, self.seed)
         held = layer.probabilities(p(self.final)[None])
-        return Scored(truth, held, layer.rule.apply(held), aim.positive, costs=aim.costs)
+        decided = layer.rule.apply(held)
+        if fair:
+            rule = fair.rule(layer.probabilities(members), np.arange(len(y)), layer.rule)
+            decided = rule.decide(held, decided, Cases.of(self.judged).take(self.places))
+        return Scored(truth, held, decided, aim.positive, costs=aim.costs)
 
 
 def tasks_for(trials: Sequence[Trial], contenders: Sequence[Contender], labels: int) -> list[Task]:

@@ -4,10 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from rarebird.workflows._audit import audit
     from rarebird.workflows._classifier import Classifier, load
     from rarebird.workflows._compare import compare
     from rarebird.workflows._demo import demo
     from rarebird.workflows._explain import explain
+    from rarebird.workflows._label import label
     from rarebird.workflows._predict import predict
     from rarebird.workflows._read import read
     from rarebird.workflows._resample import resample
@@ -15,11 +17,13 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Classifier",
+    "audit",
     "compare",
     "demo",
     "evaluate",
     "explain",
     "fit",
+    "label",
     "load",
     "predict",
     "read",

@@ -18,8 +18,10 @@ from rarebird.parallel import silent
 from rarebird.report import LabelSetReport, Report
 from rarebird.store import load_model, save_model
 from rarebird.study.model import AnyModel
-from rarebird.workflows._fitting import Verdict, fit_model
+from rarebird.workflows._fitting import fit_model
 from rarebird.workflows._options import FitOptions
+from rarebird.workflows._scoring import decide
+from rarebird.workflows._verdict import Verdict
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -73,25 +75,30 @@ class Classifier(ClassifierMixin, BaseEstimator, FitOptions):
             self.feature_names_in_ = np.array(model.schema.inputs, dtype=object)
         return self
 
-    def _probabilities(self, X: Any) -> list[Floats]:
+    def _answers(self, X: Any, *, classes: bool) -> list[Array]:
+        """For each label, the probabilities or the classes."""
         check_is_fitted(self)
-        schema = self.model_.schema
-        features, findings = schema.features(schema.read(X, self, every_row=True), self)
-        warn(findings, depth=4)
+        schema, models = self.model_.schema, self.model_.each
+        table = schema.read(X, self, every_row=True)
+        features, findings = schema.features(table, self)
+        groups, notices = models[0].groups_in(table, self) if classes else (None, [])
+        warn(findings + notices, depth=4)
         with running_on(self.device):
-            return [own.probabilities(features, self.jobs) for own in self.model_.each]
+            every = [own.probabilities(features, self.jobs) for own in models]
+            if not classes:
+                return every
+            answers = zip(models, decide(self.model_, every, features, groups), strict=True)
+        return [own.target.labels()[decided] for own, (_, decided) in answers]
 
     def predict_proba(self, X: Any) -> Floats:
-        every = self._probabilities(X)
+        every = self._answers(X, classes=False)
         pairs = zip(self.model_.each, every, strict=True)
         return (
             every[0] if len(every) == 1 else np.column_stack([p[:, m.positive] for m, p in pairs])
         )
 
     def predict(self, X: Any) -> Array:
-        every = self._probabilities(X)
-        pairs = zip(self.model_.each, every, strict=True)
-        labels = [own.target.labels()[own.rule.apply(p)] for own, p in pairs]
+        labels = self._answers(X, classes=True)
         return labels[0] if len(labels) == 1 else np.column_stack(labels)
 
     def report(self) -> Report | LabelSetReport:

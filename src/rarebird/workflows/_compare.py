@@ -18,6 +18,7 @@ from rarebird.parallel import Progress, silent
 from rarebird.report import Comparison, by_urgency, comparison_words
 from rarebird.study.contest import Contest
 from rarebird.study.grid import make_grid
+from rarebird.study.mitigation import Mitigation
 from rarebird.study.published import spelt_names
 from rarebird.study.ranking import Ranking, rank
 from rarebird.study.shortlist import usual_encoder
@@ -57,6 +58,8 @@ def compare(
     slots = {slot: as_list(getattr(options, slot)) for slot in SLOTS}
     listed, decisions = as_list(options.recipe), as_list(options.decisions)
     grid = make_grid(setup.data, slots, listed, decisions, options.baseline)
+    if as_list(options.sensitive) and setup.data.labels is not None:
+        raise RarebirdError("compare audits one label at a time. Give one --target, or use fit.")
     contest, names = _contest(setup, options), spelt_names(options.names)
     cache = folder.path / _CACHE if folder else None
     with running_on(options.device):
@@ -104,9 +107,18 @@ def _contest(setup: Setup, options: CompareOptions) -> Contest:
     for seed in range(options.seed, options.seed + options.repeats):
         kept, held, _ = set_aside(data, options, seed)
         trials.append(Trial.plan(data, kept, outside or held, options.folds, seed))
+    fair = [
+        [
+            Mitigation(own, aim.positive, options.fair, options.tolerance, trial.seed)
+            if options.fair
+            else None
+            for own, aim in zip(data.take(trial.rows).each(), setup.aims, strict=True)
+        ]
+        for trial in trials
+    ]
     scored = outside or data
     groups = scored.groups if scored.resampled_by else None
-    return Contest(data, setup.aims, trials, Resampler(len(scored.y), groups, options.seed))
+    return Contest(data, setup.aims, trials, Resampler(len(scored.y), groups, options.seed), fair)
 
 
 def _report(
@@ -122,7 +134,10 @@ def _report(
         data=name,
         target=targets[0] if len(targets) == 1 else targets,
         validation=setup.validation | about | {"groups": judged.resampled_by},
-        aim=setup.aims[0].words,
+        classes=list(data.target.classes) if len(targets) == 1 else [],
+        positive=data.target.classes[setup.aims[0].positive] if len(targets) == 1 else None,
+        aim=setup.aims[0].words
+        + f" under {str(options.fair).replace('-', ' ')}" * bool(options.fair),
         metric=setup.aims[0].metric,
         metrics=ranking.results[0].metrics,
         results=ranking.results,
@@ -133,7 +148,7 @@ def _report(
             source, options, ranking.measured[0].contender.recipe, usual_encoder(data)
         ),
         findings=_findings(setup, ranking),
-        columns={column.name: column.kind for column in setup.schema.columns},
+        columns=setup.schema.kinds,
         splits=[
             {"recipe": own.contender.recipe.name, "decisions": own.contender.decisions}
             | {"repeat": repeat, "split": split}

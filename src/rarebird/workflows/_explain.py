@@ -58,8 +58,9 @@ def explain(
     }
     p, labels = fitted.probabilities(features, jobs, progress), fitted.target.classes
     chosen = _choose(rows, p[:, fitted.positive])
+    groups, notices = fitted.groups_in(table, options)
+    decided, findings = fitted.decide(p, features, groups)[chosen], findings + notices
     p, features, typical = p[chosen], features.iloc[chosen], fitted.schema.typical_row()
-    decided = fitted.rule.apply(p)
     explained = np.full_like(decided, fitted.positive) if len(labels) == 2 else decided
     effects = shapley_effects(fitted.scorer, features, typical, explained, jobs, progress)
     base, values, (usual,) = fitted.scorer.apply(typical)[0], _shown(features), _shown(typical)

@@ -1,6 +1,5 @@
 """From a table to a trained model and the rows that judge it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +9,6 @@ import pandas as pd
 from rarebird.arrays import Floats, take_rows
 from rarebird.assess.importance import Importance, column_importance
 from rarebird.assess.metrics import Scored
-from rarebird.assess.words import telling_words
 from rarebird.catalog import SLOTS
 from rarebird.data.checks import check_sizes
 from rarebird.data.dataset import Dataset
@@ -19,10 +17,11 @@ from rarebird.decision import Aim
 from rarebird.findings import Finding
 from rarebird.forms import Points, columns_read
 from rarebird.parallel import Progress
-from rarebird.report import LabelSetReport, Report, build_label_set_report, build_report
+from rarebird.study.fair_rule import FairRule
 from rarebird.study.model import AnyModel, LabelSet, Model
 from rarebird.study.shortlist import shortlist
 from rarebird.study.training import Training, train
+from rarebird.workflows._fair import check_fair, make_fair
 from rarebird.workflows._history import write_history
 from rarebird.workflows._options import FitOptions
 from rarebird.workflows._scoring import (
@@ -33,40 +32,7 @@ from rarebird.workflows._scoring import (
     training_prints,
 )
 from rarebird.workflows._setup import Setup, set_up
-
-
-@dataclass(eq=False)
-class Verdict:
-    """What a report needs beside the model, for each label. It holds none of the features."""
-
-    source: str
-    scored: list[Scored]
-    validation: dict[str, Any]
-    findings: list[list[Finding]]
-
-    def report(
-        self,
-        model: AnyModel,
-        prevalence: float | None,
-        importance: Sequence[list[Importance]] = (),
-        rows: Dataset | None = None,
-    ) -> Report | LabelSetReport:
-        """With `rows`, it also has the telling words of their texts."""
-        used = {column.name for column in model.schema.columns}
-        reports = [
-            build_report(
-                own,
-                self.scored[label],
-                data=self.source,
-                validation=self.validation,
-                findings=self.findings[label],
-                importance=[i for i in importance[label] if i.column in used] if importance else [],
-                words=[] if rows is None else telling_words(rows.each()[label], used),
-                prevalence=prevalence,
-            )
-            for label, own in enumerate(model.each)
-        ]
-        return reports[0] if len(reports) == 1 else build_label_set_report(reports, self.scored)
+from rarebird.workflows._verdict import Extras, Verdict
 
 
 @dataclass(eq=False)
@@ -96,6 +62,8 @@ class Fit:
             fold[setup.labelled.rows[setup.held]] = "holdout"
         if len(rest := np.flatnonzero(fold == "unused")):
             features = take_rows(schema.features(setup.table, self.options)[0], rest)
+            groups = self.model.each[0].groups_in(setup.table, self.options)[0]
+            groups = None if groups is None else groups.iloc[rest]
         answers = []
         for model, own, judged in zip(
             self.model.each, self.trainings, self.verdict.scored, strict=True
@@ -107,7 +75,7 @@ class Fit:
                 p[fold == "holdout"], decided[fold == "holdout"] = judged.p, judged.decided
             if len(rest):
                 p[rest] = model.probabilities(features, self.options.jobs)
-                decided[rest] = model.rule.apply(p[rest])
+                decided[rest] = model.decide(p[rest], features, groups)
             answers.append((p, decided))
         more = actual_labels(setup.labelled, n) | {"fold": fold}
         return prediction_table(self.model, setup.table, list(schema.ids), answers, more)
@@ -123,8 +91,16 @@ def fit_model(
     recipes = shortlist(data, options.effort, pins, options.recipe)
     progress("Reading and checking", 1, 1)
 
+    check_fair(data, aims, options)
     trainings = train(data, recipes, aims, options.folds, options.seed, jobs, progress)
-    data, schema = _without_unread(data, schema, trainings)
+    if not options.fair_blind:  # whose guess at the groups reads every column
+        data, schema = _without_unread(data, schema, trainings)
+    extras = [Extras(own.losses) for own in trainings]
+    rules: list[FairRule | None] = [None] * len(aims)
+    for label, own in enumerate(data.each() if options.fair else ()):
+        rules[label], extras[label].trade_off = make_fair(
+            own, aims[label], trainings[label], options, progress
+        )
     prints, group_prints = training_prints(setup.table, data, schema)
     models = tuple(
         Model(
@@ -137,20 +113,25 @@ def fit_model(
             prints=prints,
             group_prints=group_prints,
             history=write_history(own, recipes, aim, training, options, setup.digest),
+            fair=fair,
         )
-        for own, aim, training in zip(data.each(), aims, trainings, strict=True)
+        for own, aim, training, fair in zip(data.each(), aims, trainings, rules, strict=True)
     )
     model: AnyModel = models[0] if len(models) == 1 else LabelSet(models)
 
     tested, judged = None, data
-    results: list[tuple[Scored, list[Finding]]] = [(own.scored, []) for own in trainings]
+    results: list[tuple[Scored, list[Finding]]] = []
+    for own_model, training in zip(models, trainings, strict=True):
+        sensitive = data.take(training.judged).sensitive
+        notices = own_model.fair.notices(sensitive) if own_model.fair else []
+        results.append((replace(training.scored, sensitive=sensitive), notices))
     if setup.new is not None:
         tested, results = score_new(model, setup.new, jobs, progress)
         judged, results = setup.new.labelled, [(s, setup.new.about(more)) for s, more in results]
     elif setup.held is not None:
         judged = setup.labelled.take(setup.held)
         results = [
-            score(own, rows, own.probabilities(rows.features, jobs, progress))
+            score(own, rows, own.probabilities(rows.features, jobs, progress), rows.sensitive)
             for own, rows in zip(models, judged.each(), strict=True)
         ]
     findings = [
@@ -169,7 +150,9 @@ def fit_model(
     validation = setup.validation | {"folds": folds, "groups": judged.resampled_by}
     if judged is data and len(trainings[0].judged) < len(data.y):
         validation["kind"] = "one-fold"
-    verdict = Verdict(setup.table.name, [scored for scored, _ in results], validation, findings)
+    verdict = Verdict(
+        setup.table.name, [scored for scored, _ in results], validation, findings, extras
+    )
     return Fit(model, verdict, options, setup, trainings, tested)
 
 

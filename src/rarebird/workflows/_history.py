@@ -44,6 +44,13 @@ def write_history(
         _imbalance(recipes),
         _decision(data, recipes, aim, training),
     ]
+    if options.fair:
+        sentences.append(
+            f"That rule was then replaced by the best one, out of fold, that met "
+            f"{options.fair.replace('-', ' ')} by "
+            f"{listing(own.column.name for own in data.attributes)} to within {options.tolerance:g}"
+            + (", using a model's guess at each row's group." if options.fair_blind else ".")
+        )
     return History(
         " ".join(sentences),
         aim.words,

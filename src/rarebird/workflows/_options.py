@@ -1,9 +1,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from rarebird.data.options import DataOptions, Names
-from rarebird.errors import RarebirdError
-from rarebird.method import SHARE, whole
+from rarebird.data.options import DataOptions, Names, as_list
+from rarebird.decision import CRITERIA
+from rarebird.errors import RarebirdError, one_of
+from rarebird.method import SHARE, between, whole
 from rarebird.parallel import worker_count
 
 #: The share of the rows that --split-by holds out unless --holdout says otherwise.
@@ -16,6 +17,8 @@ class RunOptions(DataOptions):
 
     optimize: str = "balanced-accuracy"
     positive: Any = None
+    fair: str | None = None
+    tolerance: float = 0.01
     folds: int = 5
     holdout: float | None = None
     test: Any = None
@@ -29,6 +32,7 @@ class FitOptions(RunOptions):
     """The flags of `fit`, which are also the parameters of `Classifier`."""
 
     prevalence: float | None = None
+    fair_blind: bool = False
     effort: str = "standard"
     encode: str | None = None
     select: str | None = None
@@ -61,6 +65,15 @@ def check_options(options: RunOptions) -> None:
     SHARE.or_none().check("--holdout", options.holdout)
     SHARE.or_none().check("--prevalence", getattr(options, "prevalence", None))
     worker_count(options.jobs)
+    between(0, 1).check("--tolerance", options.tolerance)
+    if options.fair is not None:
+        one_of("--fair", options.fair, CRITERIA)
+        if not as_list(options.sensitive):
+            raise RarebirdError(
+                "--fair needs --sensitive, the columns whose groups it treats alike."
+            )
+    elif getattr(options, "fair_blind", False):
+        raise RarebirdError("--fair-blind needs --fair, as in --fair equalized-odds.")
     if options.test is not None and (options.holdout is not None or options.split_by is not None):
         raise RarebirdError(
             "--test already gives the rows to score. Leave out --holdout and --split-by."

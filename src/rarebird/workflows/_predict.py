@@ -49,14 +49,15 @@ def predict(
     progress("Reading", 0, 1)
     table = fitted.schema.read(data, options, id, every_row=True)
     features, findings = fitted.schema.features(table, options)
+    groups, notices = fitted.each[0].groups_in(table, options)
     ids = id_columns(fitted, table, id)
     progress("Reading", 1, 1)
     p = [own.probabilities(features, jobs, progress) for own in fitted.each]
-    frame = prediction_table(fitted, table, ids, decide(fitted, p), {})
+    frame = prediction_table(fitted, table, ids, decide(fitted, p, features, groups), {})
     if output is not None:
         with atomic(output) as draft:
             write_csv(frame, draft)
-    if isinstance(data, pd.DataFrame):
+    if isinstance(data, pd.DataFrame) and fitted.schema.long is None:
         frame.index = data.index
-    frame.attrs["findings"] = findings
+    frame.attrs["findings"] = findings + notices
     return frame

@@ -6,7 +6,7 @@ import pandas as pd
 from rarebird.data.checks import check_leaks
 from rarebird.data.columns import learn_columns
 from rarebird.data.options import DataOptions
-from rarebird.data.prepare import prepare, stated_kinds
+from rarebird.data.prepare import prepare, value_kinds, widened
 from rarebird.data.readers import read_table
 from rarebird.data.table import WEIGHT_COLUMN
 
@@ -20,8 +20,8 @@ def read(data: Any, **options: Any) -> pd.DataFrame:
     the columns that `fit` would use.
     """
     flags = DataOptions(**options)
-    table = read_table(data, flags)
-    kinds = stated_kinds(table, flags)
+    table = widened(read_table(data, flags), flags)[0]
+    kinds = value_kinds(table, flags)
     values: dict[str, Any] = {}
     attrs: dict[str, Any] = {"target": None, "kinds": {}}
     findings, features = (

@@ -1,7 +1,7 @@
 """`resample`: a table with its classes balanced, in the user's own units."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from rarebird.data.dataset import Dataset
 from rarebird.data.multilabel import present_class
 from rarebird.data.numbers import BOUND
 from rarebird.data.options import DataOptions
-from rarebird.data.prepare import prepare
+from rarebird.data.prepare import prepare, widened
 from rarebird.data.readers import read_table
 from rarebird.data.table import WEIGHT_COLUMN, Table, relabel
 from rarebird.data.write import check_csv_name, write_csv
@@ -61,7 +61,7 @@ def resample(
         check_free([Path(output)], force=force, inputs=[data])
     progress("Resampling", 0, 1)
     options, method = DataOptions(**reading), step.make(seed)
-    table = read_table(data, options)
+    table = widened(read_table(data, options), options)[0]
     dropped = table.require_all(options.drop, "--drop")
     if (clash := table.find(SYNTHETIC)) and clash not in dropped:
         raise RarebirdError(
@@ -75,8 +75,8 @@ def resample(
         Label(own.target.name, own.target.classes, own.class_counts, _present(own))
         for own in rows.each()
     ]
-    features, y = resample_labels(method, rows.features, rows.Y, labels, 0)
-    columns = _as_read(data, table, options, rows)
+    features, y = resample_labels(method, rows.features, rows.Y, labels, 0, rows.sensitive)
+    columns = _as_read(None if options.time else data, table, options, rows)
     frame = _assemble(columns, rows, features, y, method)
     # A made-up row is nobody's record. It keeps its group, so that a later split can follow it.
     added = np.arange(len(frame)) >= len(frame) - len(y) + method.n_real_
@@ -115,6 +115,11 @@ def _assemble(
     ]
     for own, classes in zip(data.each(), y.T, strict=True):
         pairs.append((own.target.column.name, pd.Series(own.y), pd.Series(classes)))
+    for name in set(() if data.sensitive is None else data.sensitive) - data.columns.keys():
+        pairs.append((name, cast("pd.DataFrame", data.sensitive)[name], sampler.sensitive_[name]))
+    if sampler.weights_ is not None:
+        factors = np.insert(sampler.weights_, at, 1)
+        frame[WEIGHT_COLUMN] = frame.get(WEIGHT_COLUMN, 1) * factors
     for name, real, new in pairs:
         differs = new.notna().to_numpy() & (new.to_numpy() != real.to_numpy()[like])
         values = new[differs]
@@ -179,6 +184,7 @@ def _summary(data: Dataset, labels: list[Label], y: Ints, sampler: Any) -> list[
     changes = {"added": len(y) - real, "removed": len(data.y) - real}
     changes["moved"] = int(sampler.synthetic_[:real].sum())
     done = " and ".join(f"{verb} {count(n, 'row')}" for verb, n in changes.items() if n)
+    done = done if sampler.weights_ is None else f"put each row's weight in {WEIGHT_COLUMN!r}"
     return [
         f"{sampler.title} {done or 'changed nothing'}: {shown}{', and so on' * (len(sizes) > 12)}.",
         "Do not test a model on this table: its new rows are made from its real ones. "

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rarebird.arrays import Array, Flags, Floats, Ints
+from rarebird.arrays import Array, Flags, Floats, Ints, Rows
 from rarebird.assess.metrics import Scored
 from rarebird.data.cells import as_text
 from rarebird.data.checks import (
@@ -18,9 +18,10 @@ from rarebird.data.checks import (
     refuse_resampled,
 )
 from rarebird.data.dataset import Dataset
-from rarebird.data.options import Names, ReadOptions
+from rarebird.data.options import Names, ReadOptions, as_list
 from rarebird.data.prepare import group_codes, labelled_rows
 from rarebird.data.schema import Schema
+from rarebird.data.sensitive import learn_attributes, named_sensitive, read_groups
 from rarebird.data.table import Table
 from rarebird.data.target import Target, known_labels
 from rarebird.errors import count
@@ -36,6 +37,7 @@ class NewRows:
     table: Table
     #: The features of every row, labelled or not.
     features: pd.DataFrame
+    sensitive: pd.DataFrame | None
     labelled: Dataset
 
     @classmethod
@@ -47,8 +49,13 @@ class NewRows:
         options: ReadOptions,
         groups: str | None = None,
         ids: Names = None,
+        *,
+        needs_groups: bool = False,
+        sensitive: Names = None,
     ) -> "NewRows":
-        table = schema.read(source, options, [own.column.name for own in targets], groups, ids)
+        """The groups are those of `sensitive` for the audit, or else the model's own."""
+        names = [own.column.name for own in targets]
+        table = schema.read(source, options, names, groups, ids, sensitive)
         every = [known_labels(target, table, schema.options(options)) for target in targets]
         features, findings = schema.features(table, options)
         columns = {column.name: column for column in schema.columns}
@@ -63,7 +70,19 @@ class NewRows:
         )
         if name:
             data.groups_column, data.groups = name, group_codes(table, name, data.findings)
-        return cls(table, features, labelled_rows(data, every))
+        data.sensitive = own = schema.groups_in(table, options, needed=needs_groups)
+        if as_list(sensitive):
+            # The model's own bands, unless others are asked for.
+            asked, known = (
+                named_sensitive(table, sensitive),
+                {a.column.name: a for a in schema.sensitive},
+            )
+            attributes = learn_attributes(table, sensitive, schema.options(options), {})
+            attributes = tuple(
+                a if asked[a.column.name] else known.get(a.column.name, a) for a in attributes
+            )
+            data.sensitive = read_groups(table, attributes, schema.options(options))
+        return cls(table, features, own, labelled_rows(data, every))
 
     def about(self, findings: list[Finding]) -> list[Finding]:
         """The findings, saying that they concern this table."""
@@ -75,11 +94,20 @@ class NewRows:
         return {"kind": "test", "source": source.name, "hash": source.digest, "groups": groups}
 
 
-def score(model: Model, data: Dataset, p: Floats) -> tuple[Scored, list[Finding]]:
-    """Judge the probabilities `p` that `model` gave to `data`."""
-    groups = data.groups if data.resampled_by else None
-    scored = Scored(data.y, p, model.rule.apply(p), model.positive, groups, model.history.seed)
-    return scored, check_sizes(data, training=False)
+def score(model: Model, data: Dataset, p: Floats, sensitive: Any) -> tuple[Scored, list[Finding]]:
+    """Judge the probabilities `p` that `model` gave to `data`. Its rule goes by `sensitive`."""
+    groups, decided = (
+        data.groups if data.resampled_by else None,
+        model.decide(p, data.features, sensitive),
+    )
+    scored = Scored(
+        data.y, p, decided, model.positive, groups, model.history.seed, sensitive=data.sensitive
+    )
+    findings = check_sizes(data, training=False)
+    if model.fair:
+        scored.before = model.rule.apply(p)
+        findings += model.fair.notices(sensitive if model.needs_groups else None)
+    return scored, findings
 
 
 def score_new(
@@ -88,9 +116,10 @@ def score_new(
     """For each label, every row's probabilities, and the judgement of the labelled rows."""
     every, results = [own.probabilities(new.features, jobs, progress) for own in model.each], []
     first = model.each[0]
+    groups = None if new.sensitive is None else new.sensitive.iloc[new.labelled.rows]
     seen = _matches(model.schema, first.prints, first.group_prints, new)
     for own, data, p in zip(model.each, new.labelled.each(), every, strict=True):
-        scored, sizes = score(own, data, p[data.rows])
+        scored, sizes = score(own, data, p[data.rows], groups)
         alone = scored if len(every) == 1 else None
         results.append((scored, [*data.findings, *sizes, *_seen_in_training(seen, alone)]))
     return every, results
@@ -137,9 +166,12 @@ def _seen_in_training(matches: dict[str | None, Flags], scored: Scored | None) -
     return findings
 
 
-def decide(model: AnyModel, every: Sequence[Floats]) -> list[tuple[Floats, Ints]]:
+def decide(
+    model: AnyModel, every: Sequence[Floats], features: Rows, sensitive: Any
+) -> list[tuple[Floats, Ints]]:
     """Each label's probabilities with the classes that its rule chooses."""
-    return [(p, own.rule.apply(p)) for own, p in zip(model.each, every, strict=True)]
+    pairs = zip(model.each, every, strict=True)
+    return [(p, own.decide(p, features, sensitive)) for own, p in pairs]
 
 
 def prediction_table(

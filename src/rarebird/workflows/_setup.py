@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from rarebird.arrays import Ints
+from rarebird.data import sequences
 from rarebird.data.checks import SYNTHETIC, check_leaks, refuse_resampled, require_columns
 from rarebird.data.columns import describe, missing_codes
 from rarebird.data.dataset import Dataset
 from rarebird.data.folds import hold_out, hold_out_latest
 from rarebird.data.multilabel import present_class
-from rarebird.data.prepare import prepare
+from rarebird.data.prepare import prepare, widened
 from rarebird.data.readers import read_table
 from rarebird.data.schema import Schema
 from rarebird.data.table import Table
@@ -42,6 +43,9 @@ def set_up(source: Any, options: RunOptions, y: Any = None, groups: Any = None) 
     check_options(options)
     table = read_table(source, options)
     digest = table.digest  # now, while the file is still what was read
+    if options.time is not None and y is not None:
+        raise RarebirdError("With time=, the labels must be a column of X, named by target=.")
+    table, long = widened(table, options)
     labelled = prepare(table, options, y, groups)
     if SYNTHETIC not in (*labelled.insisted, *(own.target.column.name for own in labelled.each())):
         refuse_resampled(table)
@@ -51,6 +55,9 @@ def set_up(source: Any, options: RunOptions, y: Any = None, groups: Any = None) 
         _note_unused(data, len(labelled.y) - len(kept) - len(held), options)
     check_leaks(data)
     require_columns(data)
+    data.sequences = labelled.sequences = data.sequences.among(data.columns)
+    if data.sequences.measures:
+        data.note("sequences", None, sequences.describe(data.sequences))
     several = data.labels is not None
     aims = [
         replace(
@@ -59,10 +66,16 @@ def set_up(source: Any, options: RunOptions, y: Any = None, groups: Any = None) 
         )
         for own in data.each()
     ]
-    schema = _schema(table, data, options, labels_apart=y is not None)
+    schema = replace(_schema(table, data, options, labels_apart=y is not None), long=long)
     # Read before training, so that a fault in it costs no wait.
     targets = [own.target for own in data.each()]
-    new = None if options.test is None else NewRows.read(options.test, schema, targets, options)
+    new = (
+        None
+        if options.test is None
+        else NewRows.read(
+            options.test, schema, targets, options, needs_groups=bool(data.attributes)
+        )
+    )
     validation = validation if new is None else new.validation
     return Setup(table, digest, labelled, kept, held, data, aims, schema, new, validation)
 
@@ -133,4 +146,6 @@ def _schema(table: Table, data: Dataset, options: RunOptions, *, labels_apart: b
         tuple(missing_codes(options)),
         tuple(table.require_all(options.id, "--id")),
         data.groups_column if data.groups_column in table.columns else None,
+        data.attributes,
+        data.sequences if data.sequences.measures else None,
     )

@@ -17,10 +17,11 @@ from rarebird.workflows._options import CompareOptions, check_options
 _KEYS = ["data", *(flag.name for flag in fields(CompareOptions))]
 #: A file from someone else must not decide where data is sent, or what is overwritten.
 _COMMAND_ONLY = ("scheduler", "output", "force")
-_LISTS = ("target", "use", "drop", "keep", "kind", "id", "missing", "decisions")
+_LISTS: tuple[str, ...] = ("target", "use", "drop", "keep", "kind", "id", "missing", "decisions")
+_LISTS += ("sensitive", "sequence")
 _STEPS = (*SLOTS, "recipe", "baseline")
 _PATH = re.compile(r"\b((?:file|model)\s*=)(\([^()]*\)|[^,+()]+)")
-_NUMBERS = ("folds", "repeats", "holdout", "seed", "jobs")
+_NUMBERS = ("folds", "repeats", "holdout", "seed", "jobs", "tolerance")
 
 
 def is_study(source: Any) -> bool:

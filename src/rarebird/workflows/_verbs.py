@@ -21,7 +21,7 @@ from rarebird.report import LabelSetReport, Report
 from rarebird.store import write_model
 from rarebird.study.model import AnyModel
 from rarebird.workflows._classifier import Classifier
-from rarebird.workflows._fitting import Verdict, fit_model
+from rarebird.workflows._fitting import fit_model
 from rarebird.workflows._predict import as_model
 from rarebird.workflows._scoring import (
     NewRows,
@@ -31,6 +31,7 @@ from rarebird.workflows._scoring import (
     prediction_table,
     score_new,
 )
+from rarebird.workflows._verdict import Extras, Verdict
 
 MODEL, PREDICTIONS, TEST_PREDICTIONS = "model.rarebird", "predictions.csv", "test-predictions.csv"
 _REPORT_FILES = ("report.html", "report.json", PREDICTIONS)
@@ -102,6 +103,7 @@ def evaluate(
     force: bool = False,
     id: Names = None,
     groups: str | None = None,
+    sensitive: Names = None,
     prevalence: float | None = None,
     jobs: int | None = None,
     device: str = "auto",
@@ -118,11 +120,20 @@ def evaluate(
     fitted, options = as_model(model), ReadOptions(**reading)
     progress("Reading", 0, 1)
     targets = [own.target for own in fitted.each]
-    new = NewRows.read(data, fitted.schema, targets, options, groups, id)
+    new = NewRows.read(
+        data,
+        fitted.schema,
+        targets,
+        options,
+        groups,
+        id,
+        needs_groups=fitted.each[0].needs_groups,
+        sensitive=sensitive,
+    )
     progress("Reading", 1, 1)
     p, results = score_new(fitted, new, jobs, progress)
     scored, findings = map(list, zip(*results, strict=True))
-    verdict = Verdict(new.table.name, scored, new.validation, findings)
+    verdict = Verdict(new.table.name, scored, new.validation, findings, [Extras() for _ in scored])
     importance = [
         column_importance(
             rows, [own.scorer], np.zeros_like(rows.y), own.history.seed, jobs, progress
@@ -141,4 +152,6 @@ def _beside_truth(model: AnyModel, new: NewRows, p: list[Floats], ids: Names) ->
         actual_labels(new.labelled, new.table.n_rows),
         id_columns(model, new.table, ids),
     )
-    return prediction_table(model, new.table, copied, decide(model, p), actual)
+    return prediction_table(
+        model, new.table, copied, decide(model, p, new.features, new.sensitive), actual
+    )

@@ -3,7 +3,7 @@
 from rarebird.data.checks._columns import check_columns
 from rarebird.data.checks._leaks import check_leaks, column_strength, require_columns
 from rarebird.data.checks._names import id_likeness
-from rarebird.data.checks._repeats import check_repeats, fingerprints, group_prints
+from rarebird.data.checks._repeats import check_repeats, fingerprints, group_prints, mix_bits
 from rarebird.data.checks._sizes import check_sizes
 from rarebird.data.checks._synthetic import SYNTHETIC, refuse_resampled
 
@@ -17,6 +17,7 @@ __all__ = [
     "fingerprints",
     "group_prints",
     "id_likeness",
+    "mix_bits",
     "refuse_resampled",
     "require_columns",
 ]

@@ -24,7 +24,7 @@ _TOO_OFTEN = 1e-3
 _RETWEET = re.compile(r"^(?:(?:rt|mt)\b ?@\w+:? ?)+|https?://t\.co/\S*")
 
 
-def _mix(x: Any) -> Any:
+def mix_bits(x: Any) -> Any:
     """The finishing step of SplitMix64. Saved models hold its results, so it cannot change."""
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -56,12 +56,14 @@ def _hash_column(values: "pd.Series", column: Column) -> Any:
 def fingerprints(features: Rows, columns: Mapping[str, Column]) -> Any:
     """A 64-bit hash of each row."""
     if not hasattr(features, "iloc"):
-        cells = _mix(_mix(features.indices.astype(np.uint64) + 1) + features.data.view(np.uint32))
+        cells = mix_bits(
+            mix_bits(features.indices.astype(np.uint64) + 1) + features.data.view(np.uint32)
+        )
         running = np.append(np.uint64(0), np.cumsum(cells * (features.data != 0)))
         return np.diff(running[features.indptr])
     prints = np.zeros(len(features), np.uint64)
     for name, column in columns.items():
-        prints = _mix(prints + _hash_column(features[name], column))
+        prints = mix_bits(prints + _hash_column(features[name], column))
     return prints
 
 
