@@ -74,9 +74,7 @@ def audit(X, y):
     start = time.perf_counter()
     fair.MetricFrame(metrics=three, **given, n_boot=200, ci_quantiles=[0.025, 0.975])
     theirs, ours = time.perf_counter() - start, np.median(times)
-    print(
-        f"Audit: {ours:.3f} s against {theirs:.1f} s, {theirs / ours:.0f} times. Estimates differ by {gap:.0e}."
-    )
+    print(f"Audit: {ours:.3f} s against {theirs:.1f} s. Estimates differ by {gap:.0e}.", flush=True)
 
 
 if __name__ == "__main__":

@@ -55,9 +55,7 @@ def keywords(folder):
     ]:
         labels = rarebird.label(names.to_frame("major"), column="major", keywords=lists).label
         agree = ((labels == "STEM") == truth)[labels.notna()].mean()
-        print(
-            f"{title}, {lists}: {labels.notna().mean():.1%} of {len(names):,} labelled, {agree:.1%} of those alike"
-        )
+        print(f"{title}: {labels.notna().mean():.1%} labelled, {agree:.1%} of those alike")
 
 
 if __name__ == "__main__":

@@ -99,20 +99,33 @@ class GroupScale(Form, stored_as="group-scale"):
 
 
 class Steps(Record, stored_as="steps"):
-    """A recurrent network's input: each period's scaled measures, which are blank, and when."""
+    """A recurrent network's input in each period: the scaled measures, which are blank, and when.
+
+    Then come ramps from -1 to 1, less `offsets`: each rises with `ramped` between two `ends`.
+    """
 
     sequences: Sequences
     centre: Floats
     scale: Floats
+    ramped: Ints
+    ends: Floats  # (2, ramps)
+    offsets: Floats
+
+    def check(self) -> None:
+        require((self.ends[1] > self.ends[0]).all(), "a ramp does not rise")
+
+    def ramps(self, values: Floats) -> Floats:
+        low, high = self.ends
+        return 2 * np.clip((values[..., self.ramped] - low) / (high - low), 0, 1) - 1 - self.offsets
 
     def of(self, X: Rows) -> tuple[Floats, Ints]:
         """The periods in which anything was measured, moved to the front, and their number."""
-        values = np.clip((self.sequences.cube(X) - self.centre) / self.scale, -6, 6)
-        blank, periods = np.isnan(values), np.array(self.sequences.periods)
-        when = np.broadcast_to(
-            ((periods - periods[0]) / np.ptp(periods))[:, None], (*blank.shape[:2], 1)
+        cube, periods = self.sequences.cube(X), np.array(self.sequences.periods)
+        blank, values = np.isnan(cube), np.clip((cube - self.centre) / self.scale, -6, 6)
+        when = np.zeros((*blank.shape[:2], 1)) + ((periods - periods[0]) / np.ptp(periods))[:, None]
+        steps = np.nan_to_num(
+            np.concatenate([values, blank, when, self.ramps(cube)], axis=2, dtype="f4")
         )
-        steps = np.concatenate([np.nan_to_num(values), blank, when], axis=2)
         order = np.argsort(blank.all(axis=2), axis=1, kind="stable")
         return np.take_along_axis(steps, order[..., None], axis=1), (~blank.all(axis=2)).sum(axis=1)
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+from itertools import pairwise
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,12 +16,38 @@ from rarebird.forms import Beside, Chain, Form, Linear, Recurrent, Sequences, St
 from rarebird.learners._base import TableLearner
 from rarebird.method import POSITIVE, new_seed, whole
 
+_BINS, _ROWS_PER_BIN, _RAMPS = 16, 150, 128
+
 
 def _as_frame(X: Any) -> Any:
     if not isinstance(X, np.ndarray) or X.ndim != 3:
         return X
     names = [f"measure{j}_period{t}" for t in range(X.shape[1]) for j in range(X.shape[2])]
     return pd.DataFrame(X.reshape(len(X), -1), columns=names)
+
+
+def _steps(sequences: Sequences, X: Rows) -> Steps:
+    """The ramps, between quantiles, let a small network tell near values apart."""
+    values = pd.DataFrame(
+        sequences.cube(X[:: 1 + len(X) // 5_000]).reshape(-1, len(sequences.measures))
+    )
+    bins = min(_BINS, len(X) // _ROWS_PER_BIN, _RAMPS // values.shape[1])
+    edges = [
+        np.unique(own.quantile(np.linspace(0, 1, bins + 1)).dropna()) for _, own in values.items()
+    ]
+    ramps = np.array([(j, *ends) for j, own in enumerate(edges) for ends in pairwise(own)]).reshape(
+        -1, 3
+    )
+    centre, scale = values.mean().fillna(0), values.std().replace(0, np.nan).fillna(1)
+    steps = Steps(
+        sequences,
+        centre.to_numpy(),
+        scale.to_numpy(),
+        ramps[:, 0].astype(int),
+        ramps[:, 1:].T,
+        np.zeros(len(ramps)),
+    )
+    return replace(steps, offsets=np.nanmean(steps.ramps(values.to_numpy()), axis=0))
 
 
 class Gru(TableLearner):
@@ -84,12 +112,7 @@ class Gru(TableLearner):
         else:
             labels = pd.Index(self.classes_).get_indexer(column_or_1d(validation[1]))
             rest, labels = self._new_rows(validation[0])[labels >= 0], labels[labels >= 0]
-        values = pd.DataFrame(sequences.cube(X).reshape(-1, len(sequences.measures)))
-        scale = values.std().replace(0, np.nan).fillna(1).to_numpy()
-        steps, encoder = (
-            Steps(sequences, values.mean().fillna(0).to_numpy(), scale),
-            ColumnEncoder(random_state=new_seed(rng)),
-        )
+        steps, encoder = _steps(sequences, X), ColumnEncoder(random_state=new_seed(rng))
         others = X.drop(columns=sequences.names)
         static: Array = encoder.fit_transform(
             others if others.shape[1] else pd.DataFrame({"none": y * 0}), y

@@ -13,6 +13,8 @@ from rarebird.neural.device import threads
 from rarebird.neural.loop import shuffled, train
 from rarebird.neural.seeding import seeded
 
+_PENALTY = 2.5  # on the squared weights, against the summed loss of all rows
+
 
 class Inputs(NamedTuple):
     steps: Tensor  # (rows, periods, inputs), with each row's own periods first
@@ -72,7 +74,15 @@ def fit_network(
 
     def loss_of(batch: Inputs) -> Tensor:
         losses = nn.functional.cross_entropy(network(*batch[:3]), batch.y, reduction="none")
-        return (losses * batch.weights).mean()
+        loss = (losses * batch.weights).mean()
+        if network.training:  # The penalty adds its gradient, but not its value.
+            squares = (
+                torch.cat([own.ravel() for own in network.parameters() if own.ndim > 1])
+                .square()
+                .sum()
+            )
+            loss = loss + min(_PENALTY / rows, 3e-3) * (squares - squares.detach())
+        return loss
 
     with threads(1):
         held = [] if validation is None else [validation]
