@@ -92,7 +92,9 @@ def main():
         return print(json.dumps(child(*args.child, args.share)))
     from rarebird.catalog import list_methods
 
-    names = args.only or [name for name in list_methods("sampler") if name != "thin"]
+    names = args.only or [
+        name for name in list_methods("sampler") if name not in ("thin", "reweighing")
+    ]
     peer = apart(args.smote_variants, "--child", "peer", "all") if args.smote_variants else {}
     small = {name: seconds(own(name), *mammography()) for name in names}
     share = "--share", str(args.share)

@@ -21,7 +21,11 @@ if __name__ == "__main__":
     X = frame.drop(columns="class").iloc[:, :8]
     # At their usual `least`, these two rightly refuse most noise.
     lenient = {"nras": "nras:least=1", "mdo": "mdo:least=1"}
-    steps = [lenient.get(name, name) for name in list_methods("sampler") if name != "thin"]
+    steps = [
+        lenient.get(name, name)
+        for name in list_methods("sampler")
+        if name not in ("thin", "reweighing")
+    ]
     steps += [f"{name}:k=6" for name in list_methods("select")]
     tables, leaky = [], []
     for seed in range(SHUFFLES):

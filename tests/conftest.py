@@ -48,6 +48,32 @@ def make_reviews(n=240, seed=0):
     return pd.DataFrame({"review": texts, "outcome": np.where(angry, "complaint", "praise")})
 
 
+def make_pupils(n=600, seed=0):
+    """Invented pupils. Rising grades lead to STEM, and boys more often than girls."""
+    rng = np.random.default_rng(seed)
+    boy, slope, school = rng.random(n) < 0.5, rng.normal(size=n), rng.choice(list("AB"), n)
+    grades = (
+        70 + 3 * rng.normal(size=(n, 1)) + np.outer(slope, [-6, -2, 2, 6]) + rng.normal(size=(n, 4))
+    )
+    table = pd.DataFrame(grades.round(1), columns=[f"math_s{t}" for t in range(1, 5)])
+    return table.assign(
+        sex=np.where(boy, "m", "f"),
+        school=school,
+        club=(boy + rng.normal(0, 0.4, n)).round(2),
+        outcome=np.where(1.5 * slope + 1.5 * boy + rng.logistic(size=n) > 1.7, "STEM", "other"),
+    )
+
+
+@pytest.fixture(scope="session")
+def pupils_of():
+    return make_pupils
+
+
+@pytest.fixture
+def pupils():
+    return make_pupils()
+
+
 @pytest.fixture(scope="session")
 def reviews_of():
     return make_reviews

@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import rarebird
-from rarebird.catalog import ENTRIES, Step, list_methods, make_method
+from rarebird.catalog import ENTRIES, Step, entry, list_methods, make_method
 from rarebird.study.text import NEED_TEXT
 
 WEIGHTS = "Random draws, bins and step limits make a weight of 2 differ from a repeated row."
@@ -20,7 +20,7 @@ EXEMPT = {
         "check_sample_weight_equivalence_on_sparse_data": WEIGHTS,
     },
 }
-LEARNERS = [name for name in list_methods("learner") if name not in NEED_TEXT]
+LEARNERS = [name for name in list_methods("learner") if not entry(name).before_encoder]
 
 
 def small(name):
@@ -44,19 +44,17 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: entry.name)
-def test_method_survives_the_model_file(entry, clinic, clinic_of, reviews_of, quick, tmp_path):
-    table, new = clinic, clinic_of(40, seed=1)
-    if entry.name in NEED_TEXT:
-        table, new = reviews_of(), reviews_of(40, seed=1)
-    result = quick(
-        table,
-        **{entry.slot: entry.name + ":rate=0.003,epochs=20,batch=16" * (entry.name == "fine-tune")},
-    )
+@pytest.mark.parametrize("line", ENTRIES, ids=lambda line: line.name)
+def test_method_survives_the_model_file(line, clinic_of, reviews_of, pupils_of, quick, tmp_path):
+    flags = {line.slot: line.name + ":rate=0.003,epochs=20,batch=16" * (line.name == "fine-tune")}
+    make = reviews_of if line.name in NEED_TEXT else clinic_of
+    if line.name in ("trends", "group-zscore", "gru", "lstm", "reweighing"):
+        make, flags["sensitive"] = pupils_of, "sex"
+    result, new = quick(make(), **flags), make(40, seed=1)
     result.model.save(tmp_path / "m")
     reloaded = rarebird.load(tmp_path / "m")
     np.testing.assert_array_equal(reloaded.predict_proba(new), result.model.predict_proba(new))
-    assert result.report.metrics["roc_auc"].value > (0.55 if "weka" in entry.name else 0.7)
+    assert result.report.metrics["roc_auc"].value > (0.55 if "weka" in line.name else 0.7)
 
 
 @pytest.mark.parametrize("name", ["ngrams", *NEED_TEXT])

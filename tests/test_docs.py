@@ -20,8 +20,8 @@ def test_every_finding_has_an_entry():
 
 
 def test_every_method_and_argument_is_listed():
-    pages = "".join(map(page, ["methods.md", "samplers.md", "text.md"]))
-    shared = {"random_state", "balance", "ratio", "scale"}
+    pages = "".join(map(page, ["methods.md", "samplers.md", "text.md", "sequences.md"]))
+    shared = {"random_state", "balance", "ratio", "scale", "by"}
     for entry in ENTRIES:
         (line,) = re.findall(rf"^\| `{entry.name}` \|.*", pages, re.M)
         for name in make_method(entry.name).get_params().keys() - shared:

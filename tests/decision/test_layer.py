@@ -97,3 +97,12 @@ def test_bad_aim(aim, message):
 def test_bad_costs(write, costs, message):
     with pytest.raises(RarebirdError, match=message):
         Aim.parse(f"cost={write(costs)}", TARGET, 1)
+
+
+def test_with_many_rows_a_slightly_better_member_takes_the_weight():
+    rng = np.random.default_rng(0)
+    odds = rng.normal(size=30_000)
+    y = (odds > rng.logistic(size=len(odds))).astype(int)
+    p = 1 / (1 + np.exp(-odds - np.c_[0, [[0.3] * 3]].T * rng.normal(size=len(y))))
+    layer = fit_layer(np.stack([1 - p, p], axis=2), y, np.arange(len(y)), Aim("accuracy", 1), 0)
+    assert layer.weights[0] > 0.8

@@ -11,13 +11,14 @@ from scipy import sparse
 from rarebird import RarebirdError, RarebirdWarning
 from rarebird.catalog import list_methods, make_method
 
-NAMES = [name for name in list_methods("sampler") if name != "thin"]
+NAMES = [name for name in list_methods("sampler") if name not in ("thin", "reweighing")]
 each = pytest.mark.parametrize("name", NAMES)
 noted = pytest.mark.filterwarnings("ignore::rarebird.RarebirdWarning")
 
 
 def sampler(name):
-    return make_method(name, random_state=0, **({"tries": 20} if "rbo" in name else {}))
+    less = {"tries": 20} if "rbo" in name else {"steps": 30} if name == "cvae" else {}
+    return make_method(name, random_state=0, **less)
 
 
 def ward(n=240):

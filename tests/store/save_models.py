@@ -48,6 +48,8 @@ if __name__ == "__main__":
     weka = f"clean + lexicon:file={folder}/lexicon.csv + weka-bow + vote-avg:members="
     weka += "weka-nb+weka-smo+weka-ibk"
     (folder / "lexicon.csv").write_text("fine,1\nmal,-2\n")
+    by_group = {"target": "grade=high", "sensitive": "ward,age:50", "learner": "logistic"}
+    recurrent = "trends + group-zscore:by=ward + lstm:units=3"
     models = {
         "blend": {"target": "grade", "drop": "note", "effort": "quick"},
         "condition": {"target": "size>6", "drop": "note", "learner": "lightgbm:rounds=5"},
@@ -59,6 +61,9 @@ if __name__ == "__main__":
         "encoder": {"target": "grade", "use": "note", "encode": "sentences", "learner": "logistic"},
         "tuned": {"target": "grade", "use": "note", "learner": "fine-tune:rate=0.01"},
         "textless": {"target": "size>6", "drop": "grade", "recipe": "useful-columns + lexicon"},
+        "fair": {"use": "size", "fair": "equalized-odds"} | by_group,
+        "blind": {"use": "size,seen", "fair": "demographic-parity", "fair_blind": True} | by_group,
+        "long": {"target": "outcome", "id": "who", "time": "term", "recipe": recurrent},
     }
     for name in sys.argv[2:]:
         model, rows = rarebird.Classifier(**models[name]), folder / "rows.csv"
@@ -66,6 +71,22 @@ if __name__ == "__main__":
             many = table.sample(1200, replace=True, random_state=0).assign(age=np.arange(1200) / 13)
             many["note"] = [f"Case {i} was seen by us today" for i in range(1200)]
             model.fit(many)
+        elif name in ("fair", "blind"):
+            many = table.sample(1200, replace=True, random_state=0)
+            model.fit(many.assign(size=rng.normal(5, 2, 1200) + 3 * (many.grade == "high")))
+        elif name == "long":
+            who, rows = np.arange(1200) // 3, folder / "long-rows.csv"
+            terms = {
+                "who": who,
+                "term": np.arange(1200) % 3 + 1,
+                "ward": table.ward[who % n].values,
+            }
+            terms |= {
+                "mark": rng.normal(who % 2, 1).round(1),
+                "outcome": np.where(who % 2, "y", "n"),
+            }
+            model.fit(pd.DataFrame(terms).drop(index=4))
+            pd.DataFrame(terms).drop(index=4)[:12].to_csv(rows, index=False)
         elif name == "sparse":
             rows = np.eye(300)[:12]
             model.fit(sparse.random(n, 300, 0.1, rng=rng), grade.astype(str))

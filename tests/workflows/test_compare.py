@@ -101,9 +101,16 @@ def test_shuffled_labels_score_at_chance_after_every_sampler_and_selector():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(400, 6))).add_prefix("x").assign(y=rng.random(400) < 0.3)
     steps = [name + ":tries=5" * ("rbo" in name) for name in list_methods("sampler")]
+    steps = ["cvae:steps=50", "smote:by=group", *(name for name in steps if name != "cvae")]
+    frame["sex"] = rng.choice(list("fm"), 400)
     steps += [f"{name}:k=4" for name in list_methods("select")]
     result = rarebird.compare(
-        frame, target="y", folds=3, recipe=[f"{step} + knn" for step in steps], decisions="plain"
+        frame,
+        target="y",
+        sensitive="sex",
+        folds=3,
+        recipe=[f"{step} + knn" for step in steps],
+        decisions="plain",
     )
     assert result.to_frame().balanced_accuracy.between(0.42, 0.58).all()
     assert "better" not in {line.verdict for line in result.results}

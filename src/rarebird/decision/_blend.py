@@ -7,13 +7,14 @@ from rarebird.arrays import Floats, Ints, softmax
 from rarebird.forms import Calibration
 
 _EQUAL_ROWS = 1.0  # imagined rows that favour each member
+_PLENTY = 1_000  # rows outside the commonest class
 _NEGLIGIBLE = 0.1  # of an equal share; such a member is not worth its prediction time
 _FLOOR = 0.003  # of a class's share, added so that a forest's zero is not taken literally
 _SLOPES = (0.05, 4.0)
 _SLOPE_PULL, _BIAS_PULL = 2.0, 1.0
 
 
-def blend_weights(likelihood: Floats, weights: Floats) -> Floats:
+def blend_weights(likelihood: Floats, weights: Floats, rare_rows: int) -> Floats:
     """The mixture of members that best predicts the labels, by EM with a Dirichlet prior.
 
     `likelihood[m, i]` is the probability that member `m` gave to row `i`'s own class.
@@ -25,8 +26,24 @@ def blend_weights(likelihood: Floats, weights: Floats) -> Floats:
     for _ in range(100):
         credit = mixture * (likelihood @ (weights / (mixture @ likelihood))) + _EQUAL_ROWS
         mixture = credit / credit.sum()
+    # Stopping EM there keeps a small table's weights nearer equal. A large one can be believed.
+    if rare_rows >= _PLENTY:
+        mixture = _converged(mixture, likelihood, weights)
     mixture[mixture < _NEGLIGIBLE / len(mixture)] = 0
     return mixture / mixture.sum()
+
+
+def _converged(mixture: Floats, likelihood: Floats, weights: Floats) -> Floats:
+    total = weights.sum() + _EQUAL_ROWS * len(mixture)
+
+    def loss(logs: Floats) -> tuple[float, Floats]:
+        own = softmax(logs[None])[0]
+        mixed = own @ likelihood
+        credit = own * (likelihood @ (weights / mixed)) + _EQUAL_ROWS
+        return -weights @ np.log(mixed) - _EQUAL_ROWS * np.log(own).sum(), total * own - credit
+
+    bounds = [(-20, 20)] * len(mixture)
+    return softmax(minimize(loss, np.log(mixture), jac=True, bounds=bounds, tol=1e-7).x[None])[0]
 
 
 def calibrate(p: Floats, y: Ints, weights: Floats, shares: Floats) -> Calibration:

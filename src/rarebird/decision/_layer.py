@@ -41,7 +41,7 @@ def fit_layer(members: Floats, y: Ints, among: Ints, aim: Aim, seed: int) -> Lay
     likelihood = members[:, np.arange(len(y)), y].astype(np.float64)
     # A class that a fold never saw says nothing about how good that fold's members are.
     taught = weights * likelihood.any(axis=0)
-    mixture = blend_weights(likelihood, taught)
+    mixture = blend_weights(likelihood, taught, len(y) - int(np.bincount(y).max()))
     blended = np.einsum("m,mnk->nk", mixture, members)
     calibration = calibrate(blended, y, taught, shares)
     return Layer(mixture, calibration, aim.rule(calibration.apply(blended), y, weights, shares))
