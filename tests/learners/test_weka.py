@@ -56,7 +56,7 @@ def test_words_are_kept_per_class_and_counted_once():
     [
         "good,2\nbad,-1\n:(,-4\n",
         "Word;Score\r\ngood;2,0\r\nBAD;-1\r\n:(;-4",
-        "good\t2\t0.5\nbad\t-1\n:(\t-4",
+        "good\t2\t0.5\nbad\t-1\t0.3\n:(\t-4\t0.7",
     ],
 )
 def test_lexicon_mean_by_hand(content, write):
@@ -67,14 +67,14 @@ def test_lexicon_mean_by_hand(content, write):
 
 
 def test_a_bad_lexicon_line_is_named(write):
-    with pytest.raises(RarebirdError, match="Line 2 "):
-        make_method("lexicon", file=write("good,1\nbad,very\n")).fit(["good"])
+    with pytest.raises(RarebirdError, match="'bad' has no number"):
+        make_method("lexicon", file=write("good,1\nfine,2\nbad,\nkind,3\n")).fit(["good"])
 
 
 def test_an_edited_lexicon_is_never_answered_from_the_cache(reviews, write, tmp_path):
     write(reviews)
     study = write('data = "data.csv"\ntarget = "outcome"\nlearner = "lexicon:file=l.csv"', "s.toml")
-    for content, good in ("awful,-1\nrude,-1", True), ("seat,1", False):
+    for content, good in ("awful,-1\nrude,-1", True), ("seat,1\nbag,2", False):
         write(content, "l.csv")
         result = rarebird.compare(study, output=tmp_path / "out", force=True)
         assert (result.metrics["roc_auc"].value > 0.9) == good
