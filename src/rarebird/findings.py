@@ -42,6 +42,7 @@ Code = Literal[
     "ngrams-only",
     "adds-nothing",
     "sequences",
+    "banded",
     "overall-rule",
     "levelled-down",
     "gap-remains",

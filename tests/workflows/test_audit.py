@@ -102,3 +102,22 @@ def test_a_sensitive_column_is_audited_but_no_feature(pupils, quick):
     again = rarebird.evaluate(result.model, pupils, sensitive="school").report
     assert [own.name for own in again.fairness.views[0].groups] == ["A", "B"]
     assert "sex" in quick(pupils, sensitive="sex", use="sex,math_s1").report.columns
+
+
+def test_a_score_may_run_the_other_way():
+    table = decisions().eval("grade = 100 - 100 * p")
+    auc = audit(table, predicted="p").metrics["roc_auc"].value
+    assert audit(table, predicted="grade<50").metrics["roc_auc"].value == pytest.approx(auc)
+    assert "worse than chance" in audit(table, predicted="grade", threshold=50).summary[0]
+    assert (
+        audit(table.astype({"said": bool})).metrics["accuracy"].value
+        == (table.y == table.said).mean()
+    )
+
+
+def test_a_gap_that_only_an_intersection_shows_reaches_the_summary():
+    table = decisions(4000).assign(old=lambda t: t.age % 2)
+    table["said"] = table.y * ((table.sex == "m") == table.old)
+    assert (
+        audit(table, sensitive="sex,old").summary[2].startswith("By sex × old, the groups differ")
+    )

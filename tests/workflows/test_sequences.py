@@ -19,6 +19,9 @@ from rarebird.samplers import Smote
         ("gpa_s1,gpa_s2,gpa_s10,sat", ["gpa"]),
         ("nilai_fisika_s3,nilai_fisika_s4,nilai_rata", ["nilai fisika"]),
         ("G1,G2", ["g"]),
+        ("Year 1 Sem 1 GPA,Year 1 Sem 2 GPA,Year 2 Sem 1 GPA,art_y1s1,art_y1s2", ["gpa", "art"]),
+        ("Grade 10 Math,Grade 11 Math,IPA Semester I,IPA Semester II", ["math", "ipa"]),
+        ("vitamin_d2,vitamin_d3,area_m2,area_m3", []),
         ("Sem 1 Math,Sem 2 Math,Sem 1 Art,Sem 2 Art", ["math", "art"]),
         ("Units 1st sem (grade),Units 2nd sem (grade)", ["units grade"]),
         ("mathSem1,mathSem2,income_2019,income_2020", ["math", "income"]),
@@ -65,6 +68,21 @@ def test_a_long_file_with_gaps(time, pupils, quick, write, tmp_path):
         rarebird.predict(tmp_path, own).set_index("pupil") for own in (new, new[new.pupil == 7])
     )
     pd.testing.assert_frame_equal(one, every.loc[["7"]])
+
+
+def test_calendar_periods_keep_their_order_and_serve_the_next_cohort(pupils, quick):
+    table = long_form(pupils)
+
+    def cohort(year):
+        names = {n: f"Sem {2 - n % 2} {year + (n > 2)}" for n in range(1, 5)}
+        return table.assign(term=table.term.map(names))
+
+    wide = rarebird.read(cohort(2019), target="outcome", id="pupil", time="term").dropna()
+    np.testing.assert_array_equal(
+        wide.filter(like="math"), pupils.filter(like="math").loc[wide.pupil]
+    )
+    model = quick(cohort(2019), id="pupil", time="term").model
+    np.testing.assert_allclose(*(model.predict_proba(cohort(y)) for y in (2019, 2023)), atol=1e-5)
 
 
 def test_an_ambiguous_long_file_is_refused(pupils, quick):

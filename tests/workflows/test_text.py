@@ -140,9 +140,29 @@ def test_explain_marks_the_word_that_decides(reviews, quick, tmp_path):
 def test_the_tweet_study_spans_its_grid_beside_the_published_figures(reviews_of):
     table = reviews_of(60).set_axis(["text", "airline_sentiment"], axis=1)
     study = Path(__file__).parents[2] / "studies" / "airline-tweets.toml"
-    result = rarebird.compare(study, data=table, learner=["weka-nb", "reptree"])
+    result = rarebird.compare(study, data=table, learner=["NB", "reptree"])
     assert sum("accuracy" in own.metrics for own in result.references) == 176
     (line,) = (r for r in result.results if result.name(r) == "words + chi2:k=500 + NB (plain)")
     assert result.published(line) == {"accuracy": 0.748179}
     assert result.to_frame().published_accuracy.count() == 32
     assert result.to_html().count("Features kept") == 2
+
+
+def test_short_distinct_texts_are_pointed_to_kind(reviews, quick):
+    with pytest.raises(RarebirdError, match="--kind 'review=text'"):
+        quick(reviews.assign(review=[f"note no{n}" for n in range(240)]))
+
+
+def test_addresses_are_never_telling_words(reviews, quick):
+    reviews["review"] += np.where(reviews.outcome == "praise", "", " ann.lee@acme.org acme.org/lee")
+    shown = {word.word for own in quick(reviews).report.words for word in own.words}
+    assert shown == {"awful", "rude", "great", "kind"}
+
+
+def test_a_file_of_one_text_column_needs_no_quotation_marks(reviews, quick, write):
+    path = write("review\nrude crew, awful food\ngreat, thanks\nkind, ok\n")
+    assert rarebird.predict(quick(reviews).model, path).prediction.tolist() == [
+        "complaint",
+        "praise",
+        "praise",
+    ]

@@ -17,12 +17,13 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0610-\u065f\u0900-\u0dff])"
 #: A link or an address, a word, a letter of a script that has no spaces, an emoticon or a symbol.
 TOKEN = re.compile(
-    rf"(?:https?://|www\.)\S+|[@#]?{_LETTER}+(?:['’@]{_LETTER}+)*|[{_UNSPACED}]"
+    r"(?:https?://|www\.)\S+|(?<![\w.+-])[\w.+-]+(?:@[\w.-]+|\.[a-z]{2,4}/\S*)"
+    rf"|[@#]?{_LETTER}+(?:['’@]{_LETTER}+)*|[{_UNSPACED}]"
     r"|[:;]-?[()DP](?!\w)|([^\w\s])(?:\1|[\ufe0f\U0001f3fb-\U0001f3ff])*"
 )
 _PAIRS = re.compile(rf"(?=([{_UNSPACED}]{{2}}))")
 #: What may identify someone, and plain punctuation.
-_HIDDEN = re.compile(rf"[@\d]|^https?:|^www\.|^[{_UNSPACED}]$|^[-.,:;'’\"“”()&/]+$")
+_HIDDEN = re.compile(rf"[@\d/]|^https?:|^www\.|^[{_UNSPACED}]$|^[-.,:;'’\"“”()&/]+$")
 _TEXTS, _LONGEST = 20_000, 2_000
 _LEAST = 5  # unrelated texts that must hold a word, so that it is no one person's
 _SHOWN = 15

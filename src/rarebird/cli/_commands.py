@@ -255,7 +255,8 @@ def explain(
     show(
         result.summary,
         result.findings,
-        {"Page": output / "reasons.html", "Table": output / "reasons.csv"},
+        {"Page": output / "reasons.html", "Table": output / "reasons.csv"}
+        | ({"Words": output / "words.csv"} if result.cases[0].words else {}),
     )
 
 

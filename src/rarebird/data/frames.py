@@ -29,7 +29,9 @@ def _all_strings(values: Any) -> bool:
 def with_text(X: Any, *, infer: bool) -> Rows:
     """A lone sequence of strings as a frame of text. With `infer`, a frame's prose too."""
     listed = isinstance(X, list | tuple | pd.Series) or (isinstance(X, np.ndarray) and X.ndim == 1)
-    if listed and _all_strings(X):
+    if listed and (
+        _all_strings(X) or (not infer and len(X) and all(pd.isna(v) is True for v in X))
+    ):
         return pd.DataFrame({"text": pd.array(np.asarray(X, object), TEXT)})
     X = X.to_pandas() if hasattr(X, "with_columns") else X
     if not infer or not isinstance(X, pd.DataFrame):

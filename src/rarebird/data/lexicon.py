@@ -33,6 +33,8 @@ def read_lexicon(file: StrPath | None) -> dict[str, float]:
     words, scores = as_text(table.columns[word]).to_pylist(), parsed.values[score]
     for own in (own for own, value in zip(words, scores, strict=True) if own and np.isnan(value)):
         raise RarebirdError(f"In the lexicon {table.name}, {own!r} has no number.")
+    if len(set(words)) < 0.7 * len(words):
+        raise RarebirdError(f"The lexicon {table.name} repeats its words. Give each one polarity.")
     # Many lexicons have no header, so their first line is an entry too.
     first = read_numbers(pa.array([score], pa.large_string())).likeliest()
     return _by_word([word, *words], [*first, *scores])

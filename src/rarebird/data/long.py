@@ -19,7 +19,7 @@ from rarebird.errors import RarebirdError, count
 from rarebird.findings import Finding
 from rarebird.forms import Record
 
-_MOST_PERIODS = 60
+_MOST_PERIODS, _FIRST_YEAR = 60, 1900
 _ELAPSED = "time elapsed"
 
 
@@ -51,6 +51,11 @@ class Long(Record, stored_as="long"):
             skipped = np.maximum(np.diff(start) - len(self.periods), 0)
             period = (np.argsort(order) - start[case] - skipped[case] + 1).astype(float)
         place = pd.Index(self.periods).get_indexer(period)
+        if (place < 0).all():
+            raise RarebirdError(
+                f"No {self.time.name!r} is one of the model's periods, which run from "
+                f"{self.periods[0]:g} to {self.periods[-1]:g}. Number them as in training."
+            )
         if outside := int((place < 0).sum()):
             message = f"{count(outside, 'row')} fell outside the model's periods, and went unread."
             findings.append(Finding("sequences", self.time.name, message))
@@ -68,7 +73,10 @@ class Long(Record, stored_as="long"):
                     wide.columns[column] = cells[name].take(pa.array(rows, mask=rows < 0))
                 continue
             codes = _codes(cells[name], options)
-            if name in fixed and (row := _first_change(codes, case)) is not None:
+            if (row := _first_change(codes, case)) is not None and name not in fixed:
+                message = f"{name!r} changes within an id, and only its last value is read."
+                findings.append(Finding("sequences", name, message))
+            elif row is not None:
                 raise RarebirdError(
                     f"{name!r} changes within one --id (see row {row + 1:,}), but a case has one "
                     "label. Put it in every row of the case, or in one."
@@ -90,9 +98,15 @@ def learn_long(
     longest = int(np.bincount(case).max())
     if longest < 2:
         raise RarebirdError("No --id has two rows, so this is no long file. Leave out --time.")
-    # Calendar times mean something else for each case, unless most cases start together.
-    by_order = column.kind == "date" or len(periods) > min(_MOST_PERIODS, 3 * longest)
-    if by_order := by_order or bool((firsts == periods[0]).mean() < 0.5):
+    # Calendar times mean something else for each case, and for the next cohort.
+    by_order = bool(
+        column.kind == "date"
+        or periods[0] >= _FIRST_YEAR
+        or (column.kind == "category" and (periods % 1).any())
+        or len(periods) > min(_MOST_PERIODS, 3 * longest)
+        or (firsts == periods[0]).mean() < 0.5
+    )
+    if by_order:
         periods = np.arange(1.0, min(longest, _MOST_PERIODS) + 1)
     measures = tuple(
         name
@@ -134,16 +148,28 @@ def _times(table: Table, column: Column, options: ReadOptions) -> Floats:
         times = as_numbers(values) / (86_400 if column.kind == "date" else 1)
     else:
         codes, labels = pd.factorize(values)
-        numbers = [[int(run) for run in re.findall(r"\d{1,6}", label)] for label in labels]
+        numbers = [_largest_unit_first(label) for label in labels]
         rising = [sum(n / 10_000**at for at, n in enumerate(own)) for own in numbers]
         if not all(numbers) or len(set(rising)) < len(labels):
             raise RarebirdError(
                 f"--time: the order of the periods in {column.name!r} is unclear. Give them as "
-                "numbers or dates, or as labels with a number, such as 'Term 2'."
+                "numbers or dates, or as labels such as 'Term 2' or 'Term 2 2024'."
             )
         times = np.append(rising, np.nan)[codes]
     _refuse_blanks(column.name, np.isnan(times))
     return times
+
+
+def _largest_unit_first(label: str) -> list[int]:
+    """A label's numbers. Of several, one must be the year.
+
+    >>> [_largest_unit_first(own) for own in ("Sem 2 2019", "Term 1, Year 3", "11/19")]
+    [[2019, 2], [3, 1], []]
+    """
+    year = re.search(r"(?i)(?<!\d)\d{4}(?!\d)|\b(?:year|y|grade|kelas|class) ?\d+", label)
+    ordered = f"{year[0]} {label[: year.start()]} {label[year.end() :]}" if year else label
+    numbers = [int(run) for run in re.findall(r"\d{1,6}", ordered)]
+    return numbers if year or len(numbers) < 2 else []
 
 
 def _refuse_blanks(name: str, blank: Flags) -> None:

@@ -9,11 +9,14 @@ from rarebird.arrays import Floats, Ints
 from rarebird.data.cells import MISSING_WORDS, as_text, blank_out, is_word, key
 from rarebird.data.columns import learn_columns
 from rarebird.data.levels import find_levels
+from rarebird.data.multilabel import present_class
 from rarebird.data.options import ReadOptions
 from rarebird.data.table import Table, relabel
 from rarebird.data.target import Labels, column_tested, labels_in
 from rarebird.errors import RarebirdError, listing
 from rarebird.findings import Finding
+
+_YES_NO = ({"true", "false"}, {"yes", "no"})
 
 
 @dataclass(eq=False)
@@ -47,7 +50,7 @@ def read_predictions(
     if name == labels.target.column.name:
         raise RarebirdError("--predicted and --target are the same column.")
     decided, numbers = _as_classes(table, name, labels), _numbers(table, name, options)
-    found = Predictions([name], np.zeros(0, int))
+    found, falling = Predictions([name], np.zeros(0, int)), False
     if not table.find(predicted) or threshold is not None or decided is None:
         if len(classes) > 2 or (table.find(predicted) and numbers is None):
             seen = as_text(table.columns[name]).unique().drop_null()[:1000].to_pylist()
@@ -67,15 +70,21 @@ def read_predictions(
             and numbers is not None
             and len(np.unique(numbers[~np.isnan(numbers)])) > 2
         ):
-            score = name
+            score, falling = name, not table.find(predicted) and "<" in predicted.replace(name, "")
     found.decided = decided
     own = [table.find(f"p_{label}") for label in classes]
     if score is None and all(own):
         columns = [_numbers(table, str(column), options) for column in own]
         if all(column is not None for column in columns):
             found.p, found.columns = np.array(columns).T, [name, *map(str, own)]
+            if not _are_chances(found.p):
+                raise RarebirdError(
+                    f"{listing(own)} must be probabilities from 0 to 1, not percentages."
+                )
     elif score is not None:
-        _add_scores(table, table.require(score, "--score"), labels, positive, options, found)
+        _add_scores(
+            table, table.require(score, "--score"), labels, positive, options, found, falling
+        )
     return found
 
 
@@ -87,6 +96,11 @@ def _as_classes(table: Table, name: str, labels: Labels) -> Ints | None:
         return None
     levels = find_levels(text, known=classes, exact=labels.target.column.exact_case)
     places = pd.Index(classes).get_indexer(levels.names)
+    words, present = [key(own) for own in levels.names], present_class(labels.target)
+    if len(classes) == 2 and present is not None and any({*words} <= pair for pair in _YES_NO):
+        places = np.array(
+            [present if word in ("true", "yes") else 1 - present for word in words], int
+        )
     return None if (places < 0).any() else np.append(places, -1)[levels.codes]
 
 
@@ -117,7 +131,13 @@ def _flagged(
 
 
 def _add_scores(
-    table: Table, name: str, labels: Labels, positive: int, options: ReadOptions, found: Predictions
+    table: Table,
+    name: str,
+    labels: Labels,
+    positive: int,
+    options: ReadOptions,
+    found: Predictions,
+    falling: bool,
 ) -> None:
     scores = _numbers(table, name, options)
     if scores is None or len(labels.target.classes) > 2:
@@ -126,6 +146,8 @@ def _add_scores(
             "column of probabilities called p_<class>."
         )
     found.columns.append(name)
+    if falling:  # A low score means the positive class.
+        scores = 1 - scores
     if not _are_chances(scores):
         scores, found.given = _as_chances(scores, labels.y, positive), False
     found.p = np.column_stack([1 - scores, scores][:: 1 if positive else -1])

@@ -23,7 +23,7 @@ from rarebird.data.long import Long, learn_long
 from rarebird.data.multilabel import read_labels, wanted_labels
 from rarebird.data.options import DataOptions, as_list
 from rarebird.data.readers._memory import to_cells
-from rarebird.data.sensitive import learn_attributes, named_sensitive, read_groups
+from rarebird.data.sensitive import banding, learn_attributes, named_sensitive, read_groups
 from rarebird.data.sequences import recognise, stated_sequences
 from rarebird.data.table import WEIGHT_COLUMN, Table
 from rarebird.data.target import Labels, column_tested
@@ -80,6 +80,11 @@ def widened(table: Table, options: DataOptions) -> tuple[Table, Long | None]:
     }
     static |= {table.find(name) or "" for name in (options.groups, options.split_by) if name}
     ids, time = table.require_all(options.id, "--id"), table.require(options.time, "--time")
+    if options.split_by and table.find(options.split_by) == time:
+        raise RarebirdError(
+            "--split-by cannot be the --time column, since a case's periods stay together. "
+            "Give a column with one date for each case, such as its cohort."
+        )
     long = learn_long(table, ids, time, options, static)
     return long.widen(table, options, targets), long
 
@@ -157,6 +162,7 @@ def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = Non
         data.groups = group_codes(table, roles.groups, data.findings, groups)
     data.attributes = learn_attributes(table, options.sensitive, options, kinds)
     data.sensitive = read_groups(table, data.attributes, options)
+    data.findings += banding(data.attributes)
     data.sequences = _sequences(table, options, data)
     if roles.split_by is not None:
         data.dates = _dates(table, roles.split_by, options, kinds)

@@ -1,5 +1,6 @@
 """What a model expects of new data."""
 
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from typing import Any
 
@@ -42,16 +43,21 @@ class Schema(Record, stored_as="schema"):
         return replace(options, missing=[*self.missing, *missing_codes(options)])
 
     def read(
-        self, source: Any, options: ReadOptions, *named: Names, every_row: bool = False
+        self,
+        source: Any,
+        options: ReadOptions,
+        *named: Names,
+        every_row: bool = False,
+        labels: Sequence[str] = (),
     ) -> Table:
         """Read new data, leaving its categories, ids, groups and the `named` columns as typed."""
         typed = [*(column.name for column in self.columns if column.kind != "number"), *self.ids]
-        typed += [name for names in (self.groups, *named) for name in as_list(names)]
+        typed += [name for names in (self.groups, labels, *named) for name in as_list(names)]
         flags = {flag.name: getattr(options, flag.name) for flag in fields(ReadOptions)}
         typed += [own.column.name for own in self.sensitive]
         every_row = every_row and self.long is None
         table = read_table(source, DataOptions(**flags, id=typed), every_row=every_row)
-        return table if self.long is None else self.long.widen(table, self.options(options))
+        return table if self.long is None else self.long.widen(table, self.options(options), labels)
 
     def groups_in(self, table: Table, options: ReadOptions, *, needed: bool) -> pd.DataFrame | None:
         """Each row's group in those sensitive columns that the table has."""

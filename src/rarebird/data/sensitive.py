@@ -12,6 +12,7 @@ from rarebird.data.columns import Column, apply_columns, learn_columns
 from rarebird.data.options import Names, ReadOptions, as_list
 from rarebird.data.table import Table
 from rarebird.errors import RarebirdError
+from rarebird.findings import Finding
 from rarebird.forms import Record, require
 
 BLANK = "(blank)"
@@ -73,6 +74,19 @@ def learn_attributes(
             parsed.columns[name] = replace(parsed.columns[name], levels=levels)
         found.append(Attribute(parsed.columns[name], edges))
     return tuple(found)
+
+
+def banding(attributes: Sequence[Attribute]) -> list[Finding]:
+    return [
+        Finding(
+            "banded",
+            name := own.column.name,
+            f"{name!r} was banded at {', '.join(f'{edge:.10g}' for edge in own.edges)}. Choose "
+            f"edges as in {name + ':25:45'!r}, or for codes add --kind {name + '=category'!r}.",
+        )
+        for own in attributes
+        if own.edges
+    ]
 
 
 def _quartiles(values: Floats) -> tuple[float, ...]:

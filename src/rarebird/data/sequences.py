@@ -24,12 +24,17 @@ _PATTERNS = [
     for pattern in (
         rf"\b(?P<at>\d+)(?:st|nd|rd|th)? (?:{_PERIOD})\b(?! \d)",
         rf"(?:\b|(?<=[a-z]{{3}})(?=sem))(?:{_PERIOD}) ?(?P<at>\d+)\b",
-        r"(?<=. )[stwyvmdp](?P<at>\d{1,2})\b",
+        r"^(?:grade|class) ?(?P<at>\d{1,2})(?= [a-z])",
+        r"(?<=. )(?<!vitamin )(?<!vit )(?<!area )(?<!volume )[stwyvmdp](?P<at>\d{1,2})\b",
         r"^[st](?P<at>\d{1,2})(?= [a-z])",
         r"(?<=[a-z] )(?P<at>(?:19|20)\d\d)$",
         r"(?<=^[gt])(?P<at>\d{1,2})$",
     )
 ]
+_YEAR_AND_TERM = re.compile(
+    r"\b(?:year|yr|y|kelas|grade|class) ?(\d+) ?(?:semester|sem|smt|term|s|t) ?([1-4])\b"
+)
+_ROMAN = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii"]
 _ANY_NUMBER = re.compile(r"(?P<at>\d+)(?!.*\d)")
 _ORDINALS = {"first": "1", "second": "2", "third": "3", "fourth": "4", "fifth": "5", "sixth": "6"}
 
@@ -40,6 +45,12 @@ def _read(name: str, *, forced: bool) -> tuple[str, float] | None:
     [('nilai fisika', 3.0), ('math', 2.0), ('g', 1.0), None]
     """
     text = " ".join(_ORDINALS.get(word, word) for word in words(name))
+    text = re.sub(
+        rf"\b({_PERIOD}) ({'|'.join(_ROMAN)})\b", lambda m: f"{m[1]} {_ROMAN.index(m[2]) + 1}", text
+    )
+    if both := _YEAR_AND_TERM.search(text):
+        measure = " ".join(f"{text[: both.start()]} {text[both.end() :]}".split())
+        return measure or "grade", int(both[1]) + (int(both[2]) - 1) / 4
     loose = forced or re.search(rf"\b(?:{_REPEATED})(?: [a-z]+)* ?\d\d?$", text)
     for pattern in [*_PATTERNS, *[_ANY_NUMBER] * bool(loose)]:
         if found := pattern.search(text):

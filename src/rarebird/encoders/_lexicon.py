@@ -39,4 +39,7 @@ class LexiconScore(TableStep):
         while any(name + mark in X for name in names):
             mark += "'"
         added = tuple(name + mark for name in names)
-        return Polarity(names, added, tuple(lexicon), np.array(list(lexicon.values())))
+        form = Polarity(names, added, tuple(lexicon), np.array(list(lexicon.values())))
+        if names and not form.apply(X[:: 1 + len(X) // 500])[list(added)].any(axis=None):
+            self.notes_.append("The lexicon has next to none of these texts' words.")
+        return form

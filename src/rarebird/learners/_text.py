@@ -7,7 +7,7 @@ import numpy as np
 from rarebird.arrays import Floats, Ints, Rows
 from rarebird.data.frames import text_columns
 from rarebird.encoders import ColumnEncoder, LexiconScore, UsesEncoder
-from rarebird.forms import Chain, Constant, Form, Pretrained, TunedText, written
+from rarebird.forms import Chain, Constant, Form, Keep, Pretrained, TunedText, written
 from rarebird.learners._base import TableLearner
 from rarebird.learners._linear import fit_logistic
 from rarebird.method import NAME, POSITIVE, between, whole
@@ -22,7 +22,7 @@ class TextLearner(TableLearner):
     def _learn(self, X: Rows, y: Ints, weights: Floats, rng: np.random.Generator) -> Form:
         names = text_columns(X)
         if names and written(X, names)[0]:
-            return self._read(X[names], y, weights, rng)
+            return Chain((Keep(tuple(names)), self._read(X[names], y, weights, rng)))
         self.notes_.append(f"{self.title} was given no text, so it learned nothing.")
         return Constant(np.bincount(y, weights) / len(y))
 
@@ -50,6 +50,7 @@ class LexiconRule(TextLearner):
     def _read(self, X: Rows, y: Ints, weights: Floats, rng: np.random.Generator) -> Form:
         lexicon, encoder = LexiconScore(file=self.file), ColumnEncoder()
         head = fit_logistic(encoder.fit_transform(lexicon.fit_transform(X)), y, weights, 100.0)
+        self.notes_ += lexicon.notes_
         return Chain((lexicon.form_, encoder.form_, head))
 
 

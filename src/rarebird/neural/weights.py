@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from rarebird.extras import require_extra
 
 DEFAULT_ENCODER = "intfloat/e5-small-v2"
 FOLDER_VARIABLE = "RAREBIRD_WEIGHTS"
+_PROBE = "The CAFÉ was great, naïve: 12 cups!"  # Saved models hold a digest of its tokens.
+_HUB_NAME = r"\w[\w.-]*(/[\w.-]+)?"
 _HELD = 3  # encoders kept in memory
 
 
@@ -24,7 +27,7 @@ class Encoder:
 
     name: str
     revision: str | None
-    #: SHA-256 of the weights, as single-precision numbers, and of the vocabulary.
+    #: SHA-256 of the weights, as single-precision numbers, the vocabulary and how it is used.
     digest: str
     tokenizer: Any
     network: Any
@@ -46,7 +49,9 @@ def find_encoder(name: str, revision: str | None = None, digest: str | None = No
         folders.insert(0, Path(os.environ[FOLDER_VARIABLE]) / short)
     folder = next(filter(os.path.isdir, folders), None)
     state = (
-        (folder, *(f.stat().st_mtime_ns for f in sorted(folder.iterdir()))) if folder else revision
+        (folder, *(f.stat().st_mtime_ns for f in sorted(folder.iterdir()) if f.exists()))
+        if folder
+        else revision
     )
     with _LOCK:
         found = next((own for own in _LOADED.values() if own.digest == digest), None)
@@ -70,7 +75,7 @@ def _unavailable(name: str, short: str, revision: str | None, why: str) -> Rareb
     )
     source = (
         "Put a copy of that folder"
-        if Path(name).is_absolute()
+        if not re.fullmatch(_HUB_NAME, name)
         else f"Get it online with {fetch}, put it"
     )
     return RarebirdError(
@@ -95,7 +100,10 @@ def _quiet() -> Iterator[None]:
 
 
 def _load(name: str, folder: Path | None, revision: str | None) -> Encoder:
+    if folder is None and not re.fullmatch(_HUB_NAME, name):
+        raise ValueError("there is no such folder")
     import torch
+    from huggingface_hub import try_to_load_from_cache
     from transformers import AutoModel, AutoTokenizer
 
     def read(*, offline: bool) -> tuple[Any, Any, Any]:
@@ -116,9 +124,13 @@ def _load(name: str, folder: Path | None, revision: str | None) -> Encoder:
     vocabulary = tokenizer.get_vocab()
     if len(vocabulary) <= len(tokenizer.all_special_tokens):
         raise ValueError("it has no vocabulary")
-    revision = getattr(network.config, "_commit_hash", None) or revision
+    if folder is None:  # The cache keeps each commit's files in a folder of its name.
+        revision = Path(
+            str(try_to_load_from_cache(name, "config.json", revision=revision))
+        ).parent.name
     network = network.get_encoder() if network.config.is_encoder_decoder else network
-    digest = hashlib.sha256(json.dumps(sorted(vocabulary.items())).encode())
+    behaviour = tokenizer(_PROBE)["input_ids"], getattr(network.config, "num_attention_heads", 0)
+    digest = hashlib.sha256(json.dumps([sorted(vocabulary.items()), behaviour]).encode())
     own = (
         p.detach().contiguous().numpy()
         for key, p in network.named_parameters()

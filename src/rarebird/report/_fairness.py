@@ -58,6 +58,9 @@ def build_fairness(
     found = Fairness(views(scored, scored.sensitive, labels, scores=scores), proxies)
     own = [view for view in found.views if view.label == labels[scored.positive]]
     found.summary = [_gaps(view, len(labels) > 2) for view in own if len(view.columns) == 1]
+    found.summary += _elsewhere(
+        found.views, [view for view in own if len(view.columns) == 1], len(labels) > 2
+    )
     if rule and scored.before is not None:
         earlier = views(
             replace(scored, decided=scored.before), scored.sensitive, labels, scores=False
@@ -86,7 +89,24 @@ def _joined(words: Sequence[str], last: str = "and") -> str:
     return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def _elsewhere(views: list[View], told: list[View], several: bool) -> list[str]:
+    """The surest gap in an intersection or another class, if it is wider than those told of."""
+
+    def surest(view: View) -> float:
+        return max(view.gaps[name].low or 0 for name in _IN_SUMMARY)
+
+    return (
+        [_gaps(own, several)]
+        if surest(own := max(views, key=surest)) > max(map(surest, told))
+        else []
+    )
+
+
 def _gaps(view: View, several: bool) -> str:
+    if len(view.groups) < 2:
+        return (
+            f"By {view.title}, there is nothing to compare: every row is {view.groups[0].name!r}."
+        )
     by = {
         verdict: [name for name in _IN_SUMMARY if view.gaps[name].verdict == verdict]
         for verdict in ("gap", "none", "unclear")
@@ -130,13 +150,13 @@ def _describe(found: Fairness, change: Change, held: set[str]) -> None:
     if change.mixed:
         found.summary.insert(1, "It mixes rules, and a seeded hash of each row's values picks one.")
     title = change.after[0].title
-    if (
+    if after > max(before - _MOVED, change.tolerance + 0.05) or (
         max(view.gaps[name].low or 0 for view in change.after for name in equal)
         > change.tolerance + _MOVED
     ):
         message = (
             f"The rule aimed at {words} within {change.tolerance:g}, but on these rows the gap is "
-            "clearly wider. Its groups may have too few rows, or differ from those of training."
+            "wider. Its groups may have too few rows, or differ from those of training."
         )
         found.findings.append(Finding("gap-remains", title, message))
     old, new = rates(change.before, equal[0])[0], rates(change.after, equal[0])[0]
@@ -146,12 +166,13 @@ def _describe(found: Fairness, change: Change, held: set[str]) -> None:
         old, new = rates(change.before, name)[0], rates(change.after, name)[0]
         gains = {group: gains[group] - new.get(group, 0) + old.get(group, 0) for group in gains}
     if gains and after < before and max(gains.values()) < _MOVED < -min(gains.values()):
+        verb = "closed" if after < 0.05 else "narrowed"
         worst, what = (
             min(gains, key=lambda group: gains[group]),
             " less ".join(RATES[name] for name in equal),
         )
         message = (
-            f"The gap closed only by making a group worse off: for {worst!r}, {what} fell by "
+            f"The gap {verb} only by making a group worse off: for {worst!r}, {what} fell by "
             f"{-100 * gains[worst]:.1f} points, and no group's rose by as much as one."
         )
         found.findings.append(Finding("levelled-down", title, message))

@@ -36,18 +36,24 @@ def _level(slot: str, text: str) -> str:
     return " + ".join(str(step) for step in steps if step) or "none"
 
 
-def read_references(given: Any, grid: Mapping[str, Sequence[str]]) -> list[Reference]:
+def read_references(
+    given: Any, grid: Mapping[str, Sequence[str]], more_recipes: bool
+) -> list[Reference]:
     """From tables of `source`, slots and metrics.
 
     A list of figures follows the order of `grid`, over the slots that its table leaves open.
     """
-    found, keys = [], ["source", *SLOTS, *METRICS]
+    found: list[Reference] = []
+    keys = ["source", *SLOTS, *METRICS]
     for table in given if isinstance(given, list | tuple) else [] if given is None else [given]:
         if not isinstance(table, Mapping) or not table.keys() & {*METRICS}:
             raise RarebirdError('A reference needs a figure, as in {learner = "knn", mcc = 0.8}.')
         for key in table.keys() - keys:
             raise RarebirdError(f"A reference has no key {key!r}. {suggest(key, keys)}")
         fixed = {slot: _level(slot, table[slot]) for slot in SLOTS if slot in table}
+        for slot, own in fixed.items():
+            if grid[slot] and not more_recipes and own not in (_level(slot, t) for t in grid[slot]):
+                raise RarebirdError(f"A reference has the {slot} {own!r}, which the grid lacks.")
         free = {
             slot: [_level(slot, text) for text in grid[slot]]
             for slot in SLOTS
@@ -64,6 +70,8 @@ def read_references(given: Any, grid: Mapping[str, Sequence[str]]) -> list[Refer
             for levels, value in zip(places, values, strict=True):
                 if not isinstance(value, int | float) or not -1 <= value <= 1 + (name == "brier"):
                     raise RarebirdError(f"A reference's {name} is a fraction, not {value!r}.")
+                if levels and any(r.levels == levels and name in r.metrics for r in found):
+                    raise RarebirdError(f"Two references give the {name} of one recipe. Keep one.")
                 found.append(
                     Reference(str(table.get("source", "the paper")), levels, {name: value})
                 )

@@ -14,7 +14,7 @@ from rarebird.data.options import DataOptions, Names, as_list
 from rarebird.data.predictions import read_predictions
 from rarebird.data.prepare import group_codes, value_kinds
 from rarebird.data.readers import read_table
-from rarebird.data.sensitive import learn_attributes, read_groups
+from rarebird.data.sensitive import banding, learn_attributes, read_groups
 from rarebird.data.target import labels_in
 from rarebird.data.write import write_csv
 from rarebird.errors import RarebirdError, count
@@ -89,6 +89,16 @@ def audit(
     assert fairness  # There are groups.
     shown = [*COUNT_METRICS, *[*RANK_METRICS, *["brier"] * said.given] * (said.p is not None)]
     metrics = Assessment(scored).overall()
+    findings += banding(attributes)
+    for name in ("balanced_accuracy", "roc_auc"):
+        if len(classes) == 2 and name in shown and (metrics[name].high or 1) < 0.5:
+            message = (
+                f"Read as pointing to {classes[k]!r}, these predictions are clearly worse than "
+                f"chance. If they point to {classes[1 - k]!r}, give that as --positive."
+            )
+            findings.append(Finding("no-signal", said.columns[0], message))
+            fairness.summary.insert(0, message)
+            break
     report = Audit(
         table.name,
         labels.target.name,

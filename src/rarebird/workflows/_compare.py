@@ -28,7 +28,7 @@ from rarebird.workflows._history import versions
 from rarebird.workflows._options import CompareOptions
 from rarebird.workflows._scoring import copies_of_training
 from rarebird.workflows._setup import Setup, set_aside, set_up
-from rarebird.workflows._study_file import is_study, read_study
+from rarebird.workflows._study_file import is_study, read_study, spelt_out
 
 _FILES = ("results.csv", "splits.csv", "results.tex", "report.html", "report.json")
 _CACHE = ".fits"
@@ -87,6 +87,9 @@ def _settings(source: Any, data: Any, flags: dict[str, Any]) -> tuple[Any, Compa
         return source, CompareOptions(**flags)
     study = read_study(source)
     own = study.pop("data", None)
+    for name in flags.keys() & {*SLOTS, "recipe", "baseline"}:
+        texts = [spelt_out(text, study.get("names", {})) for text in as_list(flags[name])]
+        flags[name] = texts[0] if name == "baseline" else texts
     if data is None and (own is None or not own.exists()):
         state = "names no table" if own is None else f"reads {own}, which is not there"
         raise RarebirdError(f"The study {source} {state}. Give the table with --data.")

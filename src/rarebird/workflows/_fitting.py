@@ -165,7 +165,7 @@ def _without_unread(
     if not unread:
         return data, schema
     data = replace(data, insisted=frozenset())
-    reason = "it adds nothing out of fold, so new rows can do without it. --keep overrules that."
+    reason = "it adds nothing to this model, so new rows can do without it."
     data.leave_out(dict.fromkeys(unread, ("adds-nothing", reason)))
     return data, replace(schema, columns=tuple(c for c in schema.columns if c.name in data.columns))
 

@@ -55,7 +55,7 @@ class NewRows:
     ) -> "NewRows":
         """The groups are those of `sensitive` for the audit, or else the model's own."""
         names = [own.column.name for own in targets]
-        table = schema.read(source, options, names, groups, ids, sensitive)
+        table = schema.read(source, options, groups, ids, sensitive, labels=names)
         every = [known_labels(target, table, schema.options(options)) for target in targets]
         features, findings = schema.features(table, options)
         columns = {column.name: column for column in schema.columns}

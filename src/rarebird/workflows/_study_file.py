@@ -39,7 +39,9 @@ def read_study(source: str | Path) -> dict[str, Any]:
             raise RarebirdError("A key is given twice, with a hyphen and with an underscore.")
         # Against the file's own grid, which a flag may then change.
         grid = {slot: settings.get(slot, []) for slot in SLOTS}
-        settings["reference"] = read_references(settings.get("reference"), grid)
+        settings["reference"] = read_references(
+            settings.get("reference"), grid, "recipe" in settings
+        )
         check_options(CompareOptions(**{k: v for k, v in settings.items() if k != "data"}))
     except tomllib.TOMLDecodeError as error:
         raise RarebirdError(
@@ -64,6 +66,23 @@ def _names(given: Any) -> dict[str, str]:
     return {name: _recipe(value) for name, value in given.items()}
 
 
+def spelt_out(text: str, names: dict[str, str]) -> str:
+    """
+    >>> spelt_out("W + vote-avg:members=NB+knn", {"W": "clean + weka-bow", "NB": "rus + weka-nb"})
+    'clean + weka-bow + vote-avg:members=(rus + weka-nb)+knn'
+    """
+
+    def one(found: re.Match[str]) -> str:
+        steps, inside = names.get(found[0].strip()), "members" in text[: found.start()]
+        if steps is None or text[: found.start()].endswith("=") > inside:
+            return found[0]
+        return found[0].replace(
+            found[0].strip(), f"({steps})" if inside and {*steps} & {*",+"} else steps
+        )
+
+    return re.sub(r"[^+=,()]++(?!=)", one, text)
+
+
 def _expanded(value: Any, names: dict[str, str], folder: Path, key: str = "") -> Any:
     """With each short name spelt out, and each method's file taken from the study's folder."""
 
@@ -81,7 +100,7 @@ def _expanded(value: Any, names: dict[str, str], folder: Path, key: str = "") ->
         return value
     if key in ("file", "model") or (key == "encode" and "/" in value and ":" not in value):
         return placed(value)
-    value = value if key == "names" else names.get(value, value)
+    value = value if key == "names" else spelt_out(value, names)
     return _PATH.sub(lambda found: found[1] + placed(found[2].strip()), value)
 
 

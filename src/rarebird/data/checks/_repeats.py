@@ -92,6 +92,8 @@ def check_repeats(data: Dataset) -> list[Ints]:
         common = np.flatnonzero(np.bincount(codes + 1)[1:] > max(50, len(codes) / 20))
         groupings.append(np.where(np.isin(codes, common), -1, codes))
         _report(data, name, groupings[-1], f"the text of another in {name!r}")
+    if not data.features.shape[1]:
+        return groupings
     copies = _copies(data)
     if (copies >= 0).any():
         groupings.append(_beyond_chance(data, copies))

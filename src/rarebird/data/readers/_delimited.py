@@ -15,7 +15,7 @@ from pyarrow import csv as arrow_csv
 
 from rarebird.arrays import Array
 from rarebird.data import limits
-from rarebird.data.cells import Cells, blank_out, is_text
+from rarebird.data.cells import Cells, blank_out, is_text, key
 from rarebird.data.numbers import plainly_numbers
 from rarebird.data.options import ReadOptions
 from rarebird.data.readers._grid import TOP_ROWS, find_header, from_grid
@@ -27,13 +27,14 @@ from rarebird.findings import Finding
 _SAMPLE = 8_000  # characters shown to the sniffer
 _TOP = 8 * limits.CELL_LENGTH  # bytes searched for the header
 _PROGRAM_BLANKS = {"NA", "NULL", "NaN", "nan", "?", ".", "\\N"}  # of R, SQL, NumPy, WEKA and SAS
+_NO_DELIMITER = "\x1f"
 _PROBES = 200  # places in a large file that show which columns are plain numbers
 
 
 def read(path: Path, options: ReadOptions) -> Table:
     content = read_utf8(path, options.encoding)
     beginning = str(content[:_TOP].data, "utf-8", "ignore")
-    delimiter = _delimiter(beginning)
+    delimiter = _NO_DELIMITER if _one_column(beginning, options) else _delimiter(beginning)
     lines = _Lines(beginning)
     top, ends = [], []
     for row in islice(_rows(lines, delimiter, strict=False), TOP_ROWS):
@@ -102,6 +103,20 @@ def _plain_numbers(
         and plainly_numbers([cell for cell in cells if cell not in blanks], whole=delimiter == ",")
     }
     return numbers, blanks
+
+
+def _one_column(text: str, options: ReadOptions) -> bool:
+    """Whether the first line is only a wanted column's name. Commas below are then text."""
+    first, *rest = [key(line).strip('"') for line in text[:_SAMPLE].splitlines()[:TOP_ROWS]] or [""]
+    if (
+        not first
+        or set(first) & set(",;|")
+        or not options.as_typed()(first)
+        or "\t" in text[:_SAMPLE]
+    ):
+        return False
+    # Otherwise it is a title, above a header that names the column again.
+    return not any(first in map(str.strip, re.split('[,;|"]', line)) for line in rest)
 
 
 def _delimiter(text: str) -> str:
