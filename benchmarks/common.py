@@ -1,7 +1,9 @@
 """What the benchmarks share: the data folder, the split and the scores."""
 
 import os
+import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -48,3 +50,14 @@ def tweets(seed=0):
     return train_test_split(
         frame, test_size=0.3, stratify=frame.airline_sentiment, random_state=seed
     )
+
+
+def command(*arguments):
+    """Its seconds and its peak memory in GB."""
+    start, line = time.perf_counter(), [sys.executable, "-m", "rarebird", *map(str, arguments)]
+    process = subprocess.Popen(
+        [*line, "--force"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, line
+    return f"{time.perf_counter() - start:.1f} s, {usage.ru_maxrss / 2**20:.1f} GB"

@@ -1,28 +1,13 @@
 """The whole `fit` command on the airline tweets, and on 500,000 short texts."""
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import tweets
+from common import command, tweets
 from sklearn.metrics import accuracy_score, cohen_kappa_score
-
-
-def command(*arguments):
-    """Its seconds and its peak memory in GB."""
-    start, line = time.perf_counter(), [sys.executable, "-m", "rarebird", *map(str, arguments)]
-    process = subprocess.Popen(
-        [*line, "--force"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, line
-    return f"{time.perf_counter() - start:.1f} s, {usage.ru_maxrss / 2**20:.1f} GB"
 
 
 def many_texts(n):

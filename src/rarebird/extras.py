@@ -7,6 +7,7 @@ from typing import Any
 from rarebird.errors import RarebirdError
 
 _EXTRAS = {"torch": "deep", "transformers": "deep", "distributed": "dask"}
+_EXTRAS |= dict.fromkeys(["timm", "torchvision", "skimage", "huggingface_hub"], "deep")
 
 
 def installed(*modules: str) -> bool:

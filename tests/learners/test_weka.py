@@ -91,7 +91,7 @@ def test_naive_bayes_by_hand():
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
 def test_smo_votes_in_thirds_as_the_exact_machine_does(form):
     X, y = words()
-    model = make_method("weka-smo").fit(form(X * 7), y)
+    model = make_method("weka-smo", random_state=0).fit(form(X * 7), y)
     assert set(np.unique(model.predict_proba(X * 7) * 3).round(9)) == {0, 1, 2}
     assert (model.predict(X * 7) == SVC(kernel="linear").fit(X, y).predict(X)).mean() > 0.99
 

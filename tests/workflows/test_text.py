@@ -100,7 +100,7 @@ def test_weights_that_cannot_be_had_are_explained(reviews, quick):
 
 
 def test_thorough_trains_its_network_for_one_fold(reviews_of, monkeypatch):
-    monkeypatch.setattr(training, "_AFFORDABLE", 100)
+    monkeypatch.setitem(training._AFFORDABLE, "fine-tune", 100)
     result = rarebird.fit(reviews_of(300), target="outcome", effort="thorough")
     assert result.report.validation["kind"] == "one-fold"
     assert result.report.validation["rows"] == (result.predictions.fold == "1").sum() < 70

@@ -14,6 +14,7 @@ from rarebird.assess.resample import Estimate, Resampler
 from rarebird.data.checks import column_strength
 from rarebird.data.frames import is_prose
 from rarebird.data.sensitive import crossed
+from rarebird.photos import is_photos
 
 #: Gaps up to this size are small. An interval that reaches no further shows that none was found.
 MARGIN = 0.1
@@ -208,7 +209,7 @@ def proxies(features: pd.DataFrame, sensitive: pd.DataFrame) -> list[Proxy]:
         own = [
             Proxy(name, column, (n * column_strength(values.iloc[rows], codes[rows]) - 1) / (n - 1))
             for column, values in features.items()
-            if not is_prose(values)
+            if not is_prose(values) and not is_photos(values)
         ]
         # Below this, a column that tells nothing gets there by chance.
         least = max(0.1, 1.5 / np.sqrt(np.unique(codes[rows], return_counts=True)[1].min() * n))

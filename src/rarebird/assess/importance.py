@@ -12,6 +12,7 @@ from rarebird.data.checks import column_strength
 from rarebird.data.dataset import Dataset
 from rarebird.forms import Form
 from rarebird.parallel import Progress, run_all
+from rarebird.photos import photo_columns
 
 _ROWS = 1_500
 _COLUMNS = 60
@@ -34,7 +35,7 @@ def column_importance(
     progress: Progress,
 ) -> list[Importance]:
     """Score each row with `scorers[fold[row]]`, which must not have been trained on it."""
-    if not data.columns:
+    if not data.columns or photo_columns(data.features) == [*data.columns]:
         return []
     rng = np.random.default_rng([seed, 4])
     budget = int(np.clip(_CELLS // 20 // len(data.columns), 200, _ROWS))

@@ -24,9 +24,34 @@ class Entry(NamedTuple):
 
 _ON_TABLES = {"clean", "lexicon", "useful-columns", "lexicon-alone", "fine-tune"}
 _ON_TABLES |= {"trends", "group-zscore", "gru", "lstm"}
+NETWORKS = {
+    "lenet5",
+    "alexnet",
+    "zfnet",
+    "overfeat",
+    "googlenet",
+    "vgg16",
+    "vgg19",
+    "resnet18",
+    "resnet50",
+    "swin-t",
+}
+NETWORKS |= {"inception-v2", "inception-v3", "inception-v4", "densenet121", "psoriasis-cnn"}
+#: The methods that need a column of photos.
+ON_PHOTOS = NETWORKS | {
+    "photos",
+    "cnn",
+    "pca-cnn",
+    "smote-cnn-boost",
+    "cnn-svm",
+    "cnn-knn",
+    "cnn-rf",
+}
+ON_PHOTOS |= {"seg-threshold", "seg-edge", "seg-region", "seg-meanshift"}
+_ON_TABLES |= ON_PHOTOS - {"photos"}
 
 _REMEDIES = {"balanced-forest", "adac1", "adac2", "adac3", "rusboost", "smoteboost"}
-_REMEDIES |= {"smote-bagging", "smote-adaboost", "scut-rfe"}
+_REMEDIES |= {"smote-bagging", "smote-adaboost", "scut-rfe", "smote-cnn-boost"}
 
 
 def _slot(slot: str, package: str, *lines: tuple[str, str, str, str]) -> list[Entry]:
@@ -41,6 +66,11 @@ ENTRIES = (
         ("ngrams", "NgramEncoder", "The same, with word and character n-grams of text", ""),
         ("sentences", "SentenceEncoder", "The same, with text through a frozen pretrained encoder", ""),
         ("weka-bow", "WekaWords", "The same, with each class's commonest words, as in WEKA", "Rani 2021"),
+        ("photos", "PhotoEncoder", "The same as ngrams, with photos through a frozen pretrained network", ""),
+        ("seg-threshold", "ThresholdSegmenter", "Before an encoder: keep one side of Otsu's cut", "Otsu 1979"),
+        ("seg-edge", "EdgeSegmenter", "Before an encoder: keep what Canny's edges enclose", "Canny 1986"),
+        ("seg-region", "RegionSegmenter", "Before an encoder: keep the region grown from the centre", ""),
+        ("seg-meanshift", "MeanShiftSegmenter", "Before an encoder: paint each segment in its mode's colour", "Comaniciu 2002"),
         ("clean", "CleanText", "Before an encoder: strip links, hashtags, numbers and punctuation", "Rani 2021"),
         ("lexicon", "LexiconScore", "Before an encoder: add each text's mean word polarity", "after Rani 2021"),
         ("useful-columns", "UsefulColumns", "Before an encoder: drop columns that add nothing out of fold", ""),
@@ -108,6 +138,24 @@ ENTRIES = (
         ("gru", "Gru", "A gated recurrent network over the periods, beside the other columns", "Cho 2014"),
         ("lstm", "Lstm", "A long short-term memory network, likewise", "Hochreiter 1997"),
         ("fine-tune", "FineTunedEncoder", "A pretrained text encoder, trained further on the labels", ""),
+        ("cnn", "PhotoNetwork", "Any timm or torchvision network, fine-tuned or from scratch", ""),
+        ("lenet5", "LeNet5", "That network for photos, from scratch", "LeCun 1998"),
+        ("alexnet", "AlexNet", "That network for photos, fine-tuned", "Krizhevsky 2012"),
+        ("zfnet", "ZfNet", "That network for photos, from scratch", "Zeiler 2014"),
+        ("overfeat", "OverFeat", "That network for photos, from scratch", "Sermanet 2014"),
+        ("googlenet", "GoogLeNet", "That network for photos, fine-tuned", "Szegedy 2015"),
+        ("vgg16", "Vgg16", "That network for photos, fine-tuned", "Simonyan 2015"),
+        ("vgg19", "Vgg19", "That network for photos, fine-tuned", "Simonyan 2015"),
+        ("resnet18", "ResNet18", "That network for photos, fine-tuned", "He 2016"),
+        ("resnet50", "ResNet50", "That network for photos, fine-tuned", "He 2016"),
+        ("inception-v2", "InceptionV2", "That network for photos, from scratch", "after Ioffe 2015"),
+        ("inception-v3", "InceptionV3", "That network for photos, fine-tuned", "Szegedy 2016"),
+        ("inception-v4", "InceptionV4", "That network for photos, fine-tuned", "Szegedy 2017"),
+        ("densenet121", "DenseNet121", "That network for photos, fine-tuned", "Huang 2017"),
+        ("swin-t", "SwinT", "That network for photos, fine-tuned", "Liu 2021"),
+        ("psoriasis-cnn", "PsoriasisCnn", "That network for photos, from scratch", "after Roslan 2020"),
+        ("pca-cnn", "PcaCnn", "A network on photos rebuilt from their principal components", "after Jacob 2021"),
+        ("smote-cnn-boost", "SmoteCnnBoost", "SMOTE on pixels, a network, then boosting on its features", "after Gao 2024"),
         ("lexicon-alone", "LexiconRule", "Thresholds on each text's mean word polarity", "after Rani 2021"),
         ("weka-nb", "WekaNaiveBayes", "WEKA's naive Bayes, Gaussian even for words", "John 1995"),
         ("weka-smo", "WekaSmo", "WEKA's linear support vector machine, with votes of class pairs", "Platt 1998"),
@@ -120,6 +168,9 @@ ENTRIES = (
         "learner", "study.committees",
         ("smote-adaboost", "SmoteAdaBoost", "SMOTE once, then AdaBoost", "Lv 2019"),
         ("scut-rfe", "ScutRfe", "SCUT, then RFE, then any learner", "after Edward 2023"),
+        ("cnn-svm", "CnnSvm", "A support vector machine on a frozen network's features", ""),
+        ("cnn-knn", "CnnKnn", "Nearest neighbours on them", ""),
+        ("cnn-rf", "CnnForest", "A random forest on them", ""),
         ("stacking", "Stacking", "A learner over its members' out-of-fold probabilities", "Wolpert 1992"),
         ("vote-avg", "AverageVote", "The mean of its members' probabilities", ""),
         ("vote-majority", "MajorityVote", "The class that most of its members choose", ""),

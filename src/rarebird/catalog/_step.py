@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Self
 
-from rarebird.catalog._entries import ENTRIES, Entry
+from rarebird.catalog._entries import ENTRIES, NETWORKS, Entry
 from rarebird.catalog._syntax import split_outside, unbracket
 from rarebird.errors import RarebirdError, suggest
 
@@ -72,6 +72,8 @@ class Step:
     @classmethod
     def parse(cls, text: str, slot: str | None = None) -> Self:
         text = unbracket(str(text))
+        if slot == "encode" and (text in NETWORKS or text.startswith(("timm/", "torchvision/"))):
+            return cls("photos", (("model", text),))
         if slot == "encode" and _names_weights(text):
             return cls("sentences", (("model", f"({text})" if set(text) & set(",+") else text),))
         name, _, rest = text.partition(":")

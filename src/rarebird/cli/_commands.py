@@ -90,6 +90,8 @@ def fit(
     missing: f.Missing = None,
     decimal: f.Decimal = None,
     dates: f.Dates = None,
+    photos: f.Photos = None,
+    photo_id: f.PhotoId = None,
 ) -> None:
     """Train a model and report how good it is."""
     _show_run(_call("fit", locals()), output, model=True)
@@ -110,6 +112,8 @@ def predict(
     missing: f.Missing = None,
     decimal: f.Decimal = None,
     dates: f.Dates = None,
+    photos: f.Photos = None,
+    photo_id: f.PhotoId = None,
 ) -> None:
     """Give each new row a class and probabilities."""
     frame = _call("predict", locals())
@@ -132,6 +136,7 @@ def evaluate(
     groups: f.Groups = None,
     id: f.Id = None,
     sensitive: f.Sensitive = None,
+    robustness: f.Robustness = False,
     prevalence: f.Prevalence = None,
     jobs: f.Jobs = None,
     device: f.Device = "auto",
@@ -140,6 +145,8 @@ def evaluate(
     missing: f.Missing = None,
     decimal: f.Decimal = None,
     dates: f.Dates = None,
+    photos: f.Photos = None,
+    photo_id: f.PhotoId = None,
 ) -> None:
     """Report how good a model is on new labelled rows."""
     _show_run(_call("evaluate", locals()), output, model=False)
@@ -189,6 +196,8 @@ def compare(
     missing: f.Missing = None,
     decimal: f.Decimal = None,
     dates: f.Dates = None,
+    photos: f.Photos = None,
+    photo_id: f.PhotoId = None,
 ) -> None:
     """Try remedies side by side, and test whether any beats the baseline."""
     flags = dict(locals())
@@ -226,6 +235,8 @@ def resample(
     missing: f.Missing = None,
     decimal: f.Decimal = None,
     dates: f.Dates = None,
+    photos: f.Photos = None,
+    photo_id: f.PhotoId = None,
 ) -> None:
     """Write the table with its classes balanced."""
     frame = _call("resample", locals())
@@ -249,6 +260,8 @@ def explain(
     missing: f.Missing = None,
     decimal: f.Decimal = None,
     dates: f.Dates = None,
+    photos: f.Photos = None,
+    photo_id: f.PhotoId = None,
 ) -> None:
     """Give the reasons for single predictions."""
     result = _call("explain", locals())

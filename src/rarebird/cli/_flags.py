@@ -11,7 +11,8 @@ def _flag(metavar: str, text: str) -> Any:
 
 
 Data = Annotated[
-    Path, Argument(metavar="DATA", help="A table: CSV, Excel, Parquet, SPSS, ARFF and more.")
+    Path,
+    Argument(metavar="DATA", help="A table (CSV, Excel and more), or a folder or zip of photos."),
 ]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A model.rarebird written by fit.")]
 Folder = Annotated[
@@ -132,6 +133,13 @@ Encoding = Annotated[
 ]
 Missing = Annotated[
     list[str] | None, _flag("CODE", "Further codes for a missing value, such as 999.")
+]
+Photos = Annotated[
+    Path | None, _flag("DIR", "A folder or zip of photos to join to the table's rows.")
+]
+PhotoId = Annotated[str | None, _flag("COL", "The column that holds those photos' names.")]
+Robustness = Annotated[
+    bool, Option("--robustness", help="Also score blurred, noisy and attacked photos.")
 ]
 Decimal = Annotated[str | None, _flag("point|comma", "The decimal mark, where it is ambiguous.")]
 Dates = Annotated[

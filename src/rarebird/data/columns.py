@@ -24,6 +24,7 @@ from rarebird.data.cells import (
 )
 from rarebird.data.dates import as_datetimes, read_dates
 from rarebird.data.formats import settle_formats
+from rarebird.data.images import holds_photos, read_photos
 from rarebird.data.kinds import KINDS, infer_kind
 from rarebird.data.levels import case_matters, find_levels
 from rarebird.data.numbers import BOUND, read_numbers
@@ -85,6 +86,9 @@ def learn_columns(
     columns, readings = [], {}
     for name in names:
         labels = table.value_labels.get(name, {})
+        if name not in kinds and holds_photos(table, name):
+            columns.append(Column(name, "image"))
+            continue
         kind, found = (
             (kinds[name], None) if name in kinds else infer_kind(name, cells[name], labels)
         )
@@ -100,6 +104,10 @@ def apply_columns(
     """Read the `sources` of a new table as `columns` were read in training."""
     missing = missing_codes(options)
     cells, readings, current = {}, {}, []
+    roots = {
+        c.name: table.photos[s] for c, s in zip(columns, sources, strict=True) if s in table.photos
+    }
+    table = replace(table, photos=roots)
     for column, source in zip(columns, sources, strict=True):
         labels = tuple(table.value_labels.get(source, {}).items()) or column.value_labels
         cells[column.name] = without_codes(table.columns[source], missing, dict(labels))
@@ -139,6 +147,8 @@ def _parse(
             column, values = _measure(column, readings[name], parsed.findings, learning)
         elif column.kind == "category":
             column, values = _categories(column, cells[name], parsed.findings, learning)
+        elif column.kind == "image":
+            values = read_photos(table, name, cells[name], parsed.findings)
         else:
             values = pd.Series(pd.arrays.ArrowExtensionArray(as_text(cells[name]).fill_null("")))
         parsed.columns[name], parsed.values[name] = column, values
@@ -228,8 +238,8 @@ def describe(column: Column, values: "pd.Series") -> Column:
         usual = rows.max(initial=0) > max(values.isna().sum(), 2)
         typical = values.cat.categories[rows.argmax()] if usual else None
         return replace(column, levels=tuple(values.cat.categories[kept]), typical=typical)
-    if column.kind == "text":
-        return replace(column, typical="")
+    if column.kind in ("text", "image"):
+        return replace(column, typical="" if column.kind == "text" else None)
     numbers = as_numbers(values)
     numbers = numbers[~np.isnan(numbers)][:: max(1, len(numbers) // 50_000)]
     return replace(

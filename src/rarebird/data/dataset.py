@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from rarebird.arrays import Floats, Ints, Rows, take_rows
+from rarebird.arrays import Flags, Floats, Ints, Rows, take_rows
 from rarebird.data.columns import Column
 from rarebird.data.sensitive import Attribute
 from rarebird.data.target import Target
@@ -24,7 +24,7 @@ _BY_ROW: tuple[str, ...] = (
     "weights",
     "dates",
 )
-_BY_ROW += ("sensitive",)
+_BY_ROW += ("sensitive", "preset")
 
 
 @dataclass(eq=False)
@@ -45,6 +45,8 @@ class Dataset:
     weights: Floats | None = None
     #: The --split-by column, in seconds.
     dates: Floats | None = None
+    #: The photos of a test folder.
+    preset: Flags | None = None
     #: Columns that the user asked for by name, which no check may leave out.
     insisted: frozenset[str] = frozenset()
     findings: list[Finding] = field(default_factory=list)

@@ -1,5 +1,7 @@
 """The table that a method is given when it is used alone."""
 
+import os
+import warnings
 from typing import Any
 
 import numpy as np
@@ -8,14 +10,18 @@ import pyarrow as pa
 from scipy import sparse
 
 from rarebird.arrays import Rows
+from rarebird.data.images import holds_photos, read_photos
 from rarebird.data.kinds import infer_kind
+from rarebird.data.table import Table
+from rarebird.errors import RarebirdWarning
+from rarebird.findings import Finding
 
 TEXT = pd.ArrowDtype(pa.large_string())
 
 
 def is_prose(values: "pd.Series") -> bool:
     """Whether a column is free text, which rarebird's reader marks with Arrow's string type."""
-    return isinstance(values.dtype, pd.ArrowDtype) and values.dtype.kind in "OU"
+    return isinstance(values.dtype, pd.ArrowDtype) and values.dtype.type is str
 
 
 def text_columns(X: Rows) -> list[str]:
@@ -40,6 +46,26 @@ def with_text(X: Any, *, infer: bool) -> Rows:
     cells = {name: pa.array(X[name], pa.large_string(), from_pandas=True) for name in plain}
     prose = [name for name in cells if infer_kind(str(name), cells[name], {})[0] == "text"]
     return X.astype(dict.fromkeys(prose, TEXT)) if prose else X
+
+
+def with_photos(X: Any) -> Rows:
+    """With each column of paths to photos, or a lone sequence of them, read."""
+    if isinstance(X, list | tuple) and all(isinstance(own, os.PathLike) for own in X):
+        X = [str(own) for own in X]
+    X = with_text(X, infer=False)
+    if not isinstance(X, pd.DataFrame):
+        return X
+    X = X.copy(deep=False)
+    for name in [
+        n for n, values in X.items() if values.dtype.kind in "OU" and _all_strings(values)
+    ]:
+        cells = pa.array(X[name].astype(object), pa.large_string(), from_pandas=True)
+        if holds_photos(table := Table({name: cells}, len(X)), name):
+            findings: list[Finding] = []
+            X[name] = read_photos(table, name, cells, findings).array
+            for finding in findings:
+                warnings.warn(finding.message, RarebirdWarning, stacklevel=3)
+    return X
 
 
 def named_table(estimator: Any, X: Rows, *, reset: bool, accept_sparse: Any = False) -> Rows:

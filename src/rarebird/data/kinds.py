@@ -20,7 +20,7 @@ from rarebird.data.dates import read_dates
 from rarebird.data.numbers import BOUND, looks_like_codes, read_numbers
 from rarebird.data.readings import Readings
 
-KINDS = ("number", "category", "date", "text")
+KINDS = ("number", "category", "date", "text", "image")
 _SAMPLE = 2_000
 
 

@@ -18,11 +18,14 @@ class ReadOptions:
     missing: Names | float = None
     decimal: str | None = None
     dates: str | None = None
+    photos: Any = None
+    photo_id: str | None = None
 
     def as_typed(self) -> Callable[[str], bool]:
         """Tests whether a column's spelling may matter, as a label's or an id's does."""
         flags = (
-            getattr(self, flag, None) for flag in ("target", "kind", "groups", "id", "sensitive")
+            getattr(self, flag, None)
+            for flag in ("target", "kind", "groups", "id", "sensitive", "photo_id")
         )
         mentioned = key(" ".join(name for value in flags for name in as_list(value)))
         return lambda name: bool(re.search(rf"(?<!\w){re.escape(key(name))}(?!\w)", mentioned))

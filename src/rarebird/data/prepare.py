@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rarebird.arrays import Ints, as_numbers
+from rarebird.arrays import Flags, Ints, Rows, as_numbers
 from rarebird.data.cells import as_text, key
 from rarebird.data.checks import (
     check_columns,
@@ -17,6 +17,7 @@ from rarebird.data.checks import (
 from rarebird.data.columns import Column, category_text, learn_columns
 from rarebird.data.dataset import Dataset
 from rarebird.data.folds import join_groups
+from rarebird.data.images import holds_photos
 from rarebird.data.kinds import KINDS, is_checkbox
 from rarebird.data.levels import find_levels
 from rarebird.data.long import Long, learn_long
@@ -30,6 +31,7 @@ from rarebird.data.target import Labels, column_tested
 from rarebird.errors import RarebirdError, count, listing, one_of
 from rarebird.findings import Finding
 from rarebird.forms import Sequences
+from rarebird.photos import photo_columns
 
 
 @dataclass(eq=False)
@@ -120,8 +122,12 @@ def assign_roles(table: Table, options: DataOptions, targets: Sequence[str]) -> 
         raise RarebirdError(f"{target!r} is the target, so it cannot have another role as well.")
     if both := insisted.intersection(drop):
         raise RarebirdError(f"{listing(sorted(both))} cannot be both dropped and used. Choose one.")
-    aside = {*targets, groups, split_by, WEIGHT_COLUMN, *ids, *drop, *sensitive} - insisted
+    named = options.photo_id and table.find(options.photo_id)
+    aside = {named, *targets, groups, split_by, WEIGHT_COLUMN, *ids, *drop, *sensitive} - insisted
     features = [n for n in table.columns if n not in aside and (n in insisted or not use)]
+    features += [
+        n for n in ids if n not in (*features, *drop) and not use and holds_photos(table, n)
+    ]
     return Roles(features, insisted, ids, groups, split_by)
 
 
@@ -164,6 +170,7 @@ def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = Non
     data.sensitive = read_groups(table, data.attributes, options)
     data.findings += banding(data.attributes)
     data.sequences = _sequences(table, options, data)
+    data.preset = table.held
     if roles.split_by is not None:
         data.dates = _dates(table, roles.split_by, options, kinds)
     if data.weights is not None:
@@ -190,6 +197,7 @@ def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = Non
 def labelled_rows(data: Dataset, every: Sequence[Labels]) -> Dataset:
     """The rows that have every label."""
     known = np.all([labels.y >= 0 for labels in every], axis=0)
+    known &= ~without_photo(data.features)
     if not known.any():
         names = listing(labels.target.column.name for labels in every)
         raise RarebirdError(f"No row has a label in {'all of ' * (len(every) > 1)}{names}.")
@@ -197,6 +205,13 @@ def labelled_rows(data: Dataset, every: Sequence[Labels]) -> Dataset:
         data.targets = tuple(labels.target for labels in every)
         data.labels = np.column_stack([labels.y for labels in every])
     return data.take(np.flatnonzero(known))
+
+
+def without_photo(features: Rows) -> Flags:
+    """The rows that have nothing to go by, where photos are the only columns."""
+    if len(photo_columns(features)) < max(features.shape[1], 1):
+        return np.zeros(features.shape[0], bool)
+    return features.isna().all(axis=1).to_numpy()
 
 
 def _levels(table: Table, name: str) -> "pd.Series":

@@ -9,6 +9,7 @@ import pandas as pd
 from rarebird.arrays import Rows
 from rarebird.data.columns import Column, apply_columns, missing_codes
 from rarebird.data.dates import as_datetimes
+from rarebird.data.images import holds_photos
 from rarebird.data.long import Long
 from rarebird.data.options import DataOptions, Names, ReadOptions, as_list
 from rarebird.data.readers import read_table
@@ -98,6 +99,10 @@ class Schema(Record, stored_as="schema"):
 
     def _sources(self, table: Table, names: list[str], cure: str) -> list[str]:
         found = {name: table.find(name) for name in names}
+        images = [own.name for own in self.columns if own.kind == "image" and own.name in found]
+        if len(images) == 1 and (table.photos or not found[images[0]]):
+            paths = [*table.photos] or [n for n in table.columns if holds_photos(table, n)]
+            found[images[0]] = paths[0] if len(paths) == 1 else None
 
         if not table.named or not (self.named or all(found.values())):
             self._check_width(len(table.columns))

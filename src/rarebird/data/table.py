@@ -43,6 +43,11 @@ class Table:
     path: Path | None = None
     #: A file's rows with nothing in any cell, other than those at its end.
     spacers: Flags | None = None
+    #: For a column of photos' paths, the folder or zip that they are in, if not the table's own.
+    photos: dict[str, Path] = field(default_factory=dict)
+    #: Whether it lists a folder of photos, and which of them are in its test folder.
+    of_photos: bool = False
+    held: Flags | None = None
     #: For a long file that was made wide: each measure's column in each period.
     measures: dict[str, dict[float, str]] = field(default_factory=dict)
 

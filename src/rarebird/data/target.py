@@ -98,13 +98,22 @@ def labels_in(table: Table, wanted: str, options: ReadOptions, kinds: dict[str, 
     """Read the labels from one of the table's columns."""
     condition = None if table.find(wanted) else _CONDITION.fullmatch(wanted.strip())
     name = table.require(condition[1] if condition else wanted, "--target")
+    if table.of_photos and len(table.columns[name].unique().drop_null()) < 2:
+        raise RarebirdError(
+            f"{table.name} needs a folder for each class, as in plaque/1.jpg and guttate/2.jpg. "
+            "If a table has the labels, give that, with --photos and --photo-id."
+        )
     column = Column(name, "category", value_labels=tuple(table.value_labels.get(name, {}).items()))
     if condition:
         return _from_condition(
             table, column, condition[2].replace("==", "="), condition[3], options
         )
     text = _text(column, table.columns[name], options)
-    if kinds.get(name) != "category" and not pa.types.is_dictionary(table.columns[name].type):
+    if (
+        kinds.get(name) != "category"
+        and not table.of_photos
+        and not pa.types.is_dictionary(table.columns[name].type)
+    ):
         _refuse_measurement(name, text)
     label_type = "str" if table.path or column.value_labels else _type_of(table.columns[name])
     return _learn(Target(column, label_type=label_type), text)
@@ -138,7 +147,8 @@ def labels_from(y: Any, n_rows: int, options: ReadOptions, unnamed: str = "y") -
 
 def known_labels(target: Target, table: Table, options: ReadOptions) -> Labels:
     """Read a new table's labels as a fitted model's classes."""
-    source = table.require(target.column.name, "The labels are missing")
+    name = table.default_target[0] if table.of_photos else target.column.name
+    source = table.require(name, "The labels are missing")
     if labels := table.value_labels.get(source):
         target = replace(target, column=replace(target.column, value_labels=tuple(labels.items())))
     if target.test:

@@ -4,6 +4,14 @@ from rarebird.encoders._clean import CleanText
 from rarebird.encoders._columns import ColumnEncoder
 from rarebird.encoders._lexicon import LexiconScore
 from rarebird.encoders._ngrams import NgramEncoder
+from rarebird.encoders._photos import (
+    EdgeSegmenter,
+    MeanShiftSegmenter,
+    PhotoEncoder,
+    RegionSegmenter,
+    ThresholdSegmenter,
+    UsesNetwork,
+)
 from rarebird.encoders._sentences import SentenceEncoder, UsesEncoder
 from rarebird.encoders._sequences import GroupZScore, SequenceTrends
 from rarebird.encoders._useful import UsefulColumns
@@ -12,12 +20,18 @@ from rarebird.encoders._weka_words import WekaWords
 __all__ = [
     "CleanText",
     "ColumnEncoder",
+    "EdgeSegmenter",
     "GroupZScore",
     "LexiconScore",
+    "MeanShiftSegmenter",
     "NgramEncoder",
+    "PhotoEncoder",
+    "RegionSegmenter",
     "SentenceEncoder",
     "SequenceTrends",
+    "ThresholdSegmenter",
     "UsefulColumns",
     "UsesEncoder",
+    "UsesNetwork",
     "WekaWords",
 ]

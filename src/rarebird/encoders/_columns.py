@@ -11,6 +11,7 @@ from rarebird.arrays import Floats, Ints, Matrix, Rows, as_numbers
 from rarebird.data.frames import is_prose, named_table
 from rarebird.forms import CategoryCode, ColumnEncoding, DateCode, Form, NumberCode, Scale
 from rarebird.method import Method, generator, whole
+from rarebird.photos import is_photos
 
 _KNOTS = 48
 _SAMPLE = 20_000  # rows that are enough to place the knots
@@ -75,7 +76,10 @@ class ColumnEncoder(TransformerMixin, Method):
     def serves_all_labels(self, X: Rows) -> bool:
         """The labels matter only to the class rates of a category with many levels."""
         others = X.select_dtypes(exclude=["number", "datetime"]) if hasattr(X, "iloc") else {}
-        return all(is_prose(others[n]) or others[n].nunique() <= self.levels for n in others)
+        return all(
+            is_prose(others[n]) or is_photos(others[n]) or others[n].nunique() <= self.levels
+            for n in others
+        )
 
     def transform(self, X: Rows) -> Matrix:
         check_is_fitted(self)
@@ -94,9 +98,16 @@ class ColumnEncoder(TransformerMixin, Method):
         if values.dtype.kind == "M":
             code = _date_code(as_numbers(values))
             return None if code is None else (code, code.apply(values))
+        if is_photos(values):
+            return self._encode_photos(values, rng)
         if is_prose(values):
             return self._encode_text(values, y)
         return self._encode_category(values, y, rng)
+
+    def _encode_photos(
+        self, values: "pd.Series", rng: np.random.Generator
+    ) -> tuple[Form, Matrix] | None:
+        return None
 
     def _encode_text(self, values: "pd.Series", y: Ints | None) -> tuple[Form, Matrix] | None:
         return None

@@ -4,7 +4,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from rarebird.arrays import Rows
-from rarebird.data.frames import named_table, text_columns, with_text
+from rarebird.data.frames import named_table, text_columns, with_photos, with_text
 from rarebird.forms import Form
 from rarebird.method import Method
 
@@ -29,13 +29,15 @@ class TableStep(TransformerMixin, Method):
         for name in more.keys() - {*self.asks}:
             raise TypeError(f"{self.title} takes no {name!r}.")
         self.notes_: list[str] = []
-        X = named_table(self, with_text(X, infer=True), reset=True)
+        X = named_table(self, with_text(with_photos(X), infer=True), reset=True)
         self.form_ = self._fit(X, y, **more)
         return self.form_.apply(X)
 
     def transform(self, X: Rows) -> Rows:
         check_is_fitted(self)
-        return self.form_.apply(named_table(self, with_text(X, infer=False), reset=False))
+        return self.form_.apply(
+            named_table(self, with_text(with_photos(X), infer=False), reset=False)
+        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -20,6 +20,7 @@ from rarebird.forms._compose import (
 from rarebird.forms._encoding import CategoryCode, ColumnEncoding, DateCode, NumberCode, Scale
 from rarebird.forms._linear import Constant, Linear
 from rarebird.forms._ngrams import NgramCode, count_ngrams
+from rarebird.forms._photos import Backbone, Familiar, PhotoCode, Segment, with_edit
 from rarebird.forms._pretrained import Pretrained, SentenceCode, TunedText, written
 from rarebird.forms._rows import Kernel, Nearest, Neighbours, Points
 from rarebird.forms._sequences import GroupScale, Recurrent, Sequences, Steps, Trends
@@ -29,6 +30,7 @@ from rarebird.forms._words import Polarity, Rewrite, WordCode, weka_words
 
 __all__ = [
     "Append",
+    "Backbone",
     "Bells",
     "Beside",
     "Blend",
@@ -42,6 +44,7 @@ __all__ = [
     "DateCode",
     "Duels",
     "Expand",
+    "Familiar",
     "Form",
     "GroupScale",
     "Keep",
@@ -52,6 +55,7 @@ __all__ = [
     "NgramCode",
     "NumberCode",
     "PairVotes",
+    "PhotoCode",
     "Pick",
     "Points",
     "Polarity",
@@ -60,6 +64,7 @@ __all__ = [
     "Recurrent",
     "Rewrite",
     "Scale",
+    "Segment",
     "SentenceCode",
     "Sequences",
     "Steps",
@@ -72,5 +77,6 @@ __all__ = [
     "count_ngrams",
     "require",
     "weka_words",
+    "with_edit",
     "written",
 ]

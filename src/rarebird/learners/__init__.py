@@ -2,9 +2,29 @@
 
 from rarebird.learners._adaboost import AdaBoost, RusBoost, SmoteBoost
 from rarebird.learners._adac import AdaC1, AdaC2, AdaC3
-from rarebird.learners._base import Learner
+from rarebird.learners._base import Learner, TableLearner
 from rarebird.learners._bayes import NaiveBayes
 from rarebird.learners._boosting import BoostedTrees
+from rarebird.learners._cnn import (
+    AlexNet,
+    DenseNet121,
+    GoogLeNet,
+    InceptionV2,
+    InceptionV3,
+    InceptionV4,
+    LeNet5,
+    OverFeat,
+    PcaCnn,
+    PhotoNetwork,
+    PsoriasisCnn,
+    ResNet18,
+    ResNet50,
+    SmoteCnnBoost,
+    SwinT,
+    Vgg16,
+    Vgg19,
+    ZfNet,
+)
 from rarebird.learners._discriminant import Discriminant
 from rarebird.learners._forests import BalancedForest, ExtraTrees, ObliqueForest, RandomForest
 from rarebird.learners._kernel import FourierKernel
@@ -24,14 +44,21 @@ __all__ = [
     "AdaC1",
     "AdaC2",
     "AdaC3",
+    "AlexNet",
     "BalancedForest",
     "BoostedTrees",
     "DecisionTree",
+    "DenseNet121",
     "Discriminant",
     "ExtraTrees",
     "FineTunedEncoder",
     "FourierKernel",
+    "GoogLeNet",
     "Gru",
+    "InceptionV2",
+    "InceptionV3",
+    "InceptionV4",
+    "LeNet5",
     "Learner",
     "LexiconRule",
     "Logistic",
@@ -39,16 +66,28 @@ __all__ = [
     "NaiveBayes",
     "NearestNeighbours",
     "ObliqueForest",
+    "OverFeat",
+    "PcaCnn",
     "Perceptron",
+    "PhotoNetwork",
+    "PsoriasisCnn",
     "RandomForest",
     "RepTree",
+    "ResNet18",
+    "ResNet50",
     "RusBoost",
     "SmoteBagging",
     "SmoteBoost",
+    "SmoteCnnBoost",
     "SupportVectors",
+    "SwinT",
+    "TableLearner",
+    "Vgg16",
+    "Vgg19",
     "WekaBagging",
     "WekaForest",
     "WekaIbk",
     "WekaNaiveBayes",
     "WekaSmo",
+    "ZfNet",
 ]

@@ -11,7 +11,7 @@ from sklearn.utils.validation import (
 )
 
 from rarebird.arrays import Array, Floats, Ints, Matrix, Rows, narrowed, ratio
-from rarebird.data.frames import named_table, with_text
+from rarebird.data.frames import named_table, with_photos, with_text
 from rarebird.errors import RarebirdError
 from rarebird.forms import Form
 from rarebird.method import Method, between, generator
@@ -91,9 +91,12 @@ class TableLearner(Learner):
     """Takes the table's own columns, with no encoder before it."""
 
     def _training_rows(self, X: Rows, y: Any) -> tuple[Rows, Array]:
-        X, y = named_table(self, with_text(X, infer=True), reset=True), column_or_1d(y, warn=True)
+        X, y = (
+            named_table(self, with_text(with_photos(X), infer=True), reset=True),
+            column_or_1d(y, warn=True),
+        )
         check_consistent_length(X, y)
         return X, y
 
     def _new_rows(self, X: Rows) -> Rows:
-        return named_table(self, with_text(X, infer=False), reset=False)
+        return named_table(self, with_text(with_photos(X), infer=False), reset=False)

@@ -80,9 +80,9 @@ class WekaSmo(Learner):
                 model = LinearSVC(
                     loss="hinge",
                     C=self.c,
-                    tol=0.05,
+                    tol=0.005,
                     intercept_scaling=3,
-                    max_iter=3_000,
+                    max_iter=20_000,
                     random_state=new_seed(rng),
                 )
             with _LIBLINEAR:

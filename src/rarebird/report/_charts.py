@@ -14,6 +14,7 @@ from rarebird.report._loss_chart import loss_chart
 
 if TYPE_CHECKING:
     from rarebird.report._report import Report
+    from rarebird.study.robustness import Curve
 
 _UNIT = (-0.02, 1.02)
 
@@ -26,6 +27,10 @@ def draw_charts(report: "Report") -> dict[str, Markup]:
     charts = {
         n: chart(n, (4.4, 3.6), box, partial(draw, report=report)) for n, draw in drawn.items()
     }
+    for name, attacks in ("corruptions", False), ("attacks", True):
+        if curves := [own for own in report.robustness if own.name.isupper() == attacks]:
+            axis = "Largest change to a pixel, of 255" if attacks else "Severity"
+            charts[name] = chart(name, (4.4, 3.6), box, partial(_robustness, curves, axis))
     if report.losses:
         charts["losses"] = loss_chart({"": report.losses})
     return charts | fairness_charts(report.fairness)
@@ -44,6 +49,18 @@ def label_chart(reports: "list[Report]") -> Markup:
         axes.set(xlim=_UNIT)
 
     return by_row("labels", [own.target for own in reports], "Average precision", draw)
+
+
+def _robustness(curves: "list[Curve]", axis: str, axes: Axes) -> None:
+    lines = []
+    for curve, colour in zip(curves, COLOURS, strict=False):
+        value, low, high = np.array([list(vars(own).values()) for own in curve.scores], float).T
+        axes.fill_between(curve.levels, low, high, color=colour, alpha=0.08, linewidth=0)
+        lines.append(
+            (axes.plot(curve.levels, value, "o-", color=colour, markersize=4)[0], curve.name)
+        )
+    axes.set(ylim=_UNIT, xlabel=axis, ylabel="Balanced accuracy")
+    legend(axes, lines, "best")
 
 
 def _dot(axes: Axes, x: float, y: float, colour: str) -> Line2D:

@@ -94,6 +94,7 @@ class Comparison(Document):
                     for end in ("low", "high")
                 }
                 | {f"published_{name}": self.published(line).get(name) for name in published}
+                | line.detail.network
                 | _by_group(line)
                 | line.levels
                 | {"error": line.error}

@@ -1,11 +1,19 @@
 """The reasons for single predictions."""
 
+import base64
+import io
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
+from rarebird.arrays import Floats
 from rarebird.assess.reasons import Span
 from rarebird.findings import Finding
+from rarebird.photos import Photo, pixels
+
+_SIDE = 256
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,27 @@ class Case:
     reasons: list[Reason]
     #: Each text, in pieces.
     words: dict[str, list[Span]]
+    #: Each photo, and the fall in the log-odds when each part of it is hidden.
+    heat: dict[str, tuple[Photo, Floats]]
+
+    def pictures(self) -> Iterator[tuple[str, str]]:
+        """Each photo alone and under its heat map, as the data of two JPEG files."""
+        from PIL import Image
+
+        def encoded(image: Floats) -> str:
+            Image.fromarray(image.astype(np.uint8)).save(packed := io.BytesIO(), "JPEG", quality=85)
+            return base64.b64encode(packed.getvalue()).decode()
+
+        for photo, heat in self.heat.values():
+            image, share = pixels(photo, _SIDE), (heat / max(np.abs(heat).max(), 0.25)).astype("f4")
+            fine = np.asarray(
+                Image.fromarray(share).resize((_SIDE, _SIDE), Image.Resampling.BICUBIC)
+            ).clip(-1, 1)[..., None]
+            colour, grey = (
+                np.where(fine > 0, (255, 110, 0), (0, 114, 178)),
+                image.mean(axis=2, keepdims=True),
+            )
+            yield encoded(image), encoded(grey + 0.7 * np.abs(fine) * (colour - grey))
 
 
 @dataclass(frozen=True, repr=False)

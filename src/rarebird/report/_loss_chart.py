@@ -23,6 +23,8 @@ def loss_chart(panels: Mapping[str, Sequence[Losses]]) -> Markup:
             axes.locator_params(axis="x", integer=True)
             for own in folds:
                 for (name, values), colour in zip(vars(own).items(), COLOURS, strict=False):
+                    if not values:
+                        continue
                     epochs = range(1, len(values) + 1)
                     (lines[name],) = axes.plot(
                         epochs, values, color=colour, linewidth=0.9, alpha=0.7

@@ -11,11 +11,12 @@ from rarebird.assess.metrics import Assessment, Scored
 from rarebird.assess.resample import Estimate
 from rarebird.assess.words import TellingWords
 from rarebird.findings import Finding
-from rarebird.forms import Pretrained
+from rarebird.forms import Backbone, Pretrained
 from rarebird.neural import Losses
 from rarebird.report import _words
 from rarebird.report._fairness import Fairness
 from rarebird.study.model import Model
+from rarebird.study.robustness import Curve
 
 #: Findings that change what the figures mean come before those about reading the file.
 _FIRST = (
@@ -78,6 +79,7 @@ class Report(Document):
     seed: int
     data_hash: str
     versions: dict[str, str]
+    robustness: list[Curve] = field(default_factory=list)
     summary: list[str] = field(default_factory=list)
     methods: str = ""
 
@@ -146,7 +148,7 @@ def build_report(
             {
                 part.digest: {"name": part.name, "revision": part.revision, "sha256": part.digest}
                 for part in model.scorer.parts()
-                if isinstance(part, Pretrained)
+                if isinstance(part, Pretrained | Backbone) and part.digest
             }.values()
         ),
         leaderboard=[

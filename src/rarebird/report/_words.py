@@ -33,6 +33,7 @@ def scored_rows(about: dict[str, Any]) -> str:
     return {
         "cross-validation": f"{about.get('folds')}-fold cross-validation on {rows}",
         "one-fold": f"one fold of {rows}, since fine-tuning for every fold would take too long",
+        "test-folder": f"the {rows} of the test folder",
         "holdout": f"{rows} held out at random before training",
         "split-by": f"{rows} with a later {column!r} than any row trained on",
         "test": f"{rows} of {about.get('source')}",
@@ -90,7 +91,7 @@ def summary(report: "Report") -> list[str]:
 
 def encoders_used(reports: "list[Report]") -> list[str]:
     lines = [
-        f"It reads text with the pretrained encoder {own['name']}, "
+        f"It uses the pretrained encoder {own['name']}, "
         + (
             f"revision {own['revision'][:12]}."
             if own["revision"]

@@ -7,9 +7,10 @@ import numpy as np
 
 from rarebird.arrays import Floats, Ints, Matrix
 from rarebird.catalog import PLUS, Step, entry, split_outside, unbracket
+from rarebird.encoders import UsesNetwork
 from rarebird.errors import RarebirdError
 from rarebird.forms import Beside, Chain, Form, Vote
-from rarebird.learners import Learner
+from rarebird.learners import Learner, TableLearner
 from rarebird.method import new_seed, whole
 from rarebird.study.recipe import Recipe
 from rarebird.study.stage import Fitted, Label, Stage
@@ -89,6 +90,28 @@ class ScutRfe(Composite):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.poor_score = True  # Of two features, it keeps one.
         return tags
+
+
+class CnnSvm(UsesNetwork, Composite, TableLearner):
+    """A classifier on a frozen network's penultimate features: the recipe `photos + svm`."""
+
+    model: str = "resnet18"
+    _head: ClassVar[str] = "svm"
+
+    def recipes(self) -> list[Recipe]:
+        given = ("components", None), ("model", self.model), ("pooled", False), ("side", self.side)
+        return [Recipe.of(Step("photos", given), self._head)]
+
+    def check_parameters(self) -> None:
+        Learner.check_parameters(self)
+
+
+class CnnKnn(CnnSvm):
+    _head = "knn"
+
+
+class CnnForest(CnnSvm):
+    _head = "random-forest"
 
 
 class _Committee(Composite):

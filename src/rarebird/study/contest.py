@@ -22,6 +22,7 @@ from rarebird.study.cluster import run_on_cluster
 from rarebird.study.grid import Contender
 from rarebird.study.mitigation import Mitigation
 from rarebird.study.outcomes import Cache, Failure, Outcome, attempt
+from rarebird.study.photos import network_cost
 from rarebird.study.runner import Task, run_tasks
 from rarebird.study.stage import Fitted
 from rarebird.study.trials import Trial, tasks_for
@@ -37,6 +38,8 @@ class Detail:
     #: For the positive class, by each sensitive column.
     groups: list[View] = field(default_factory=list)
     losses: list[Losses] = field(default_factory=list)
+    #: A network's `parameters` and `photos_per_second`.
+    network: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(eq=False)
@@ -101,13 +104,16 @@ class Contest:
             run_tasks(self.data, positives, left, handle, jobs, progress, stage)
         if cache:
             cache.keep_only(tasks)
-        return run_all(
+        measured = run_all(
             lambda at: self._measure(contenders[at], done, failed),
             range(len(contenders)),
             jobs,
             progress,
             "Scoring",
         )
+        for own in (own for own in measured if not own.error):  # one by one, to be timed fairly
+            own.detail.network = network_cost(own.contender.recipe)
+        return measured
 
     def _measure(
         self, contender: Contender, done: Mapping[Task, Outcome], failed: Mapping[Task, Failure]

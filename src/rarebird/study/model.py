@@ -11,7 +11,7 @@ from rarebird.data.table import Table
 from rarebird.data.target import Target
 from rarebird.decision import ThresholdRule
 from rarebird.findings import Finding
-from rarebird.forms import Form, Record, require
+from rarebird.forms import Familiar, Form, Record, require
 from rarebird.parallel import Progress, run_all, silent
 from rarebird.study.fair_rule import Cases, FairRule
 from rarebird.study.stage import blocks_of
@@ -54,6 +54,7 @@ class Model(Record, stored_as="model"):
     history: History
     #: If there is one, it overrules `rule` for the groups that it knows.
     fair: FairRule | None = None
+    familiar: Familiar | None = None
 
     def check(self) -> None:
         classes = len(self.target.classes)

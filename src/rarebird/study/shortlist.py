@@ -7,6 +7,8 @@ from rarebird.catalog import SLOTS, Step
 from rarebird.data.dataset import Dataset
 from rarebird.data.frames import text_columns
 from rarebird.errors import RarebirdError, one_of
+from rarebird.photos import photo_columns
+from rarebird.study.photos import photo_members, require_photos
 from rarebird.study.recipe import Recipe, pinned, pinned_encoding, thin
 from rarebird.study.text import require_text, screening, text_members
 
@@ -56,6 +58,8 @@ EFFORTS = {
 
 
 def usual_encoder(data: Dataset) -> Step:
+    if photo_columns(data.features):
+        return Step("photos")
     return Step("ngrams" if any(c.kind == "text" for c in data.columns.values()) else "columns")
 
 
@@ -71,11 +75,14 @@ def shortlist(
             raise RarebirdError(
                 "--recipe gives all the steps. Leave out --select, --sampler and --learner."
             )
-        return [require_text(data, Recipe.parse(recipe).encoded(encoding).checked())]
+        return [_suited(data, Recipe.parse(recipe).encoded(encoding).checked())]
     if learner:
         alone = Recipe.of(selector, sampler, learner).encoded(encoding)
-        return [require_text(data, alone.checked())]
-    require_text(data, Recipe(encoding))
+        return [_suited(data, alone.checked())]
+    _suited(data, Recipe(encoding))
+    if encoding[-1].name == "photos":
+        own = photo_members(data, effort, encoding[-1], selector, sampler)
+        return [Recipe.of(*encoding[:-1], *member.steps) for member in own]
     members = [member for member in EFFORTS[effort] if data.columns or member.sparse]
     trends = [Step("trends")] * (bool(data.sequences.measures) and Step("trends") not in encoding)
     if usual_encoder(data).name == "columns" or encoding[-1].name == "columns":
@@ -89,6 +96,10 @@ def shortlist(
     if len(text_columns(data.features)) < len(data.columns):
         recipes += _on_columns(data, members, (Step("columns"),), selector, sampler)
     return [Recipe.of(*first, *own.steps) for own in recipes]
+
+
+def _suited(data: Dataset, recipe: Recipe) -> Recipe:
+    return require_photos(data, require_text(data, recipe))
 
 
 def _on_columns(

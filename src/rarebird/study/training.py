@@ -19,8 +19,8 @@ from rarebird.study.recipe import Recipe
 from rarebird.study.runner import Split, Task, run_tasks, seeded
 from rarebird.study.stage import Fitted, restored
 
-_COSTLY = ("fine-tune",)
-_AFFORDABLE = 1_500  # rows on which even such a learner is trained for every fold
+#: The learners that are costly, and the rows up to which they are trained for every fold even so.
+_AFFORDABLE = {"fine-tune": 1_500, "cnn": 300}
 
 
 @dataclass(eq=False)
@@ -140,8 +140,8 @@ def train(
 
 def _too_costly(data: Dataset, recipes: list[Recipe], fold: Ints) -> list[Recipe]:
     """The members to train for the first fold only, if that fold can judge the whole blend."""
-    costly = [recipe for recipe in recipes if recipe.steps[-1].name in _COSTLY]
-    if len(data.y) <= _AFFORDABLE or len(costly) in (0, len(recipes)):
+    costly = [r for r in recipes if len(data.y) > _AFFORDABLE.get(r.steps[-1].name, np.inf)]
+    if len(costly) in (0, len(recipes)):
         return []
     first = data.take(np.flatnonzero(fold == 0))
     whole = all(

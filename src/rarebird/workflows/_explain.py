@@ -6,22 +6,25 @@ import numpy as np
 import pandas as pd
 
 from rarebird.arrays import Floats, Ints
+from rarebird.assess.heat import heat_map
 from rarebird.assess.reasons import Span, shapley_effects, word_effects
 from rarebird.data.cells import as_text, key
 from rarebird.data.frames import text_columns
 from rarebird.data.options import Names, ReadOptions, as_list
+from rarebird.data.prepare import without_photo
 from rarebird.data.write import write_csv
 from rarebird.errors import RarebirdError, count, listing, suggest
 from rarebird.files import RunFolder, StrPath, text_writer
 from rarebird.neural.device import takes_device
 from rarebird.parallel import Progress, run_all, silent
+from rarebird.photos import Photo, photo_columns, photos_in
 from rarebird.report import Case, Explanation, Reason
 from rarebird.study.model import AnyModel, Model
 from rarebird.workflows._classifier import Classifier
 from rarebird.workflows._predict import as_model
 from rarebird.workflows._scoring import id_columns
 
-_BY_DEFAULT = 200
+_BY_DEFAULT, _PHOTOS = 200, 24
 
 
 @takes_device
@@ -57,7 +60,10 @@ def explain(
         name: as_text(table.columns[name]).fill_null("") for name in id_columns(fitted, table, id)
     }
     p, labels = fitted.probabilities(features, jobs, progress), fitted.target.classes
-    chosen = _choose(rows, p[:, fitted.positive])
+    photos = photo_columns(features)
+    chosen = _choose(rows, p[:, fitted.positive], _PHOTOS if photos else _BY_DEFAULT)
+    if not len(chosen := chosen[~without_photo(features)[chosen]]):
+        raise RarebirdError("None of those rows has a photo that can be read.")
     groups, notices = fitted.groups_in(table, options)
     decided, findings = fitted.decide(p, features, groups)[chosen], findings + notices
     p, features, typical = p[chosen], features.iloc[chosen], fitted.schema.typical_row()
@@ -72,6 +78,17 @@ def explain(
         return {name: word_effects(fitted.scorer, row, name, explained[i]) for name in texts}
 
     words = run_all(by_word, range(len(chosen)), jobs, progress, "Weighing the words" * bool(texts))
+
+    def by_part(i: int) -> dict[str, tuple[Photo, Floats]]:
+        row = features.iloc[[i]]
+        maps = {
+            n: (photos_in(row[n])[0], heat_map(fitted.scorer, row, n, explained[i])) for n in photos
+        }
+        return {
+            name: (photo, own) for name, (photo, own) in maps.items() if photo and own is not None
+        }
+
+    heat = run_all(by_part, range(len(chosen)), jobs, progress, "Hiding parts" * bool(photos))
     cases = [
         Case(
             int(row) + 1,
@@ -85,6 +102,7 @@ def explain(
                 for j in np.argsort(-np.abs(effects[i]), kind="stable")
             ],
             words[i],
+            heat[i],
         )
         for i, (row, k) in enumerate(zip(chosen, explained, strict=True))
     ]
@@ -120,10 +138,10 @@ def _one_label(model: AnyModel, target: str | None) -> Model:
     return by_name[key(target or names[0])]
 
 
-def _choose(rows: Names | int, positive: Floats) -> Ints:
+def _choose(rows: Names | int, positive: Floats, most: int) -> Ints:
     n = len(positive)
-    if rows is None and n > _BY_DEFAULT:
-        return np.argsort(-positive, kind="stable")[:_BY_DEFAULT]
+    if rows is None and n > most:
+        return np.argsort(-positive, kind="stable")[:most]
     parts = ",".join(as_list(rows)).split(",")
     if rows is None or parts == ["all"]:
         return np.arange(n)
@@ -140,8 +158,8 @@ def _choose(rows: Names | int, positive: Floats) -> Ints:
 
 def _shown(frame: pd.DataFrame) -> list[list[str]]:
     def text(value: Any) -> str:
-        if pd.isna(value):
-            return ""
+        if pd.isna(value) or isinstance(value, bytes):
+            return "(photo)" * isinstance(value, bytes)
         if isinstance(value, pd.Timestamp):
             return str(value).removesuffix(" 00:00:00")
         return f"{value:.10g}" if isinstance(value, float) else str(value)

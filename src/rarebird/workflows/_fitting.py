@@ -12,6 +12,7 @@ from rarebird.assess.metrics import Scored
 from rarebird.catalog import SLOTS
 from rarebird.data.checks import check_sizes
 from rarebird.data.dataset import Dataset
+from rarebird.data.prepare import without_photo
 from rarebird.data.schema import Schema
 from rarebird.decision import Aim
 from rarebird.findings import Finding
@@ -19,6 +20,7 @@ from rarebird.forms import Points, columns_read
 from rarebird.parallel import Progress
 from rarebird.study.fair_rule import FairRule
 from rarebird.study.model import AnyModel, LabelSet, Model
+from rarebird.study.photos import familiar
 from rarebird.study.shortlist import shortlist
 from rarebird.study.training import Training, train
 from rarebird.workflows._fair import check_fair, make_fair
@@ -26,6 +28,7 @@ from rarebird.workflows._history import write_history
 from rarebird.workflows._options import FitOptions
 from rarebird.workflows._scoring import (
     actual_labels,
+    id_columns,
     prediction_table,
     score,
     score_new,
@@ -60,8 +63,10 @@ class Fit:
         fold[trained] = np.arange(1, inner.max() + 2).astype(str)[inner]
         if setup.held is not None:
             fold[setup.labelled.rows[setup.held]] = "holdout"
+        unread = np.zeros(n, bool)
         if len(rest := np.flatnonzero(fold == "unused")):
             features = take_rows(schema.features(setup.table, self.options)[0], rest)
+            unread[rest] = without_photo(features)
             groups = self.model.each[0].groups_in(setup.table, self.options)[0]
             groups = None if groups is None else groups.iloc[rest]
         answers = []
@@ -78,7 +83,14 @@ class Fit:
                 decided[rest] = model.decide(p[rest], features, groups)
             answers.append((p, decided))
         more = actual_labels(setup.labelled, n) | {"fold": fold}
-        return prediction_table(self.model, setup.table, list(schema.ids), answers, more)
+        return prediction_table(
+            self.model,
+            setup.table,
+            id_columns(self.model, setup.table, None),
+            answers,
+            more,
+            unread,
+        )
 
 
 def fit_model(
@@ -114,6 +126,7 @@ def fit_model(
             group_prints=group_prints,
             history=write_history(own, recipes, aim, training, options, setup.digest),
             fair=fair,
+            familiar=familiar(own, training.scorer, options.seed),
         )
         for own, aim, training, fair in zip(data.each(), aims, trainings, rules, strict=True)
     )

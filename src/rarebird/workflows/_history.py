@@ -96,6 +96,9 @@ def _text(data: Dataset, recipes: list[Recipe], training: Training) -> list[str]
     steps = dict.fromkeys(step.name for recipe in recipes for step in recipe.steps)
     ways = [_TEXT[name] for name in steps if name in _TEXT]
     lines = [f"Text entered as {' and as '.join(ways)}."] * bool(ways)
+    lines += ["Photos entered as the principal components of a frozen network's features."] * (
+        "photos" in steps
+    )
     lines += ["Columns were screened by an inner cross-validation of each training fold."] * (
         "useful-columns" in steps
     )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from rarebird.data.options import Names, ReadOptions
+from rarebird.data.prepare import without_photo
 from rarebird.data.write import check_csv_name, write_csv
 from rarebird.errors import RarebirdError
 from rarebird.files import StrPath, atomic, check_free
@@ -14,7 +15,7 @@ from rarebird.neural.device import takes_device
 from rarebird.parallel import Progress, silent
 from rarebird.store import load_model
 from rarebird.study.model import AnyModel
-from rarebird.workflows._scoring import decide, id_columns, prediction_table
+from rarebird.workflows._scoring import decide, id_columns, prediction_table, unfamiliar
 
 if TYPE_CHECKING:
     from rarebird.workflows._classifier import Classifier
@@ -53,11 +54,14 @@ def predict(
     ids = id_columns(fitted, table, id)
     progress("Reading", 1, 1)
     p = [own.probabilities(features, jobs, progress) for own in fitted.each]
-    frame = prediction_table(fitted, table, ids, decide(fitted, p, features, groups), {})
+    marks, strange = unfamiliar(fitted, features)
+    frame = prediction_table(
+        fitted, table, ids, decide(fitted, p, features, groups), marks, without_photo(features)
+    )
     if output is not None:
         with atomic(output) as draft:
             write_csv(frame, draft)
     if isinstance(data, pd.DataFrame) and fitted.schema.long is None:
         frame.index = data.index
-    frame.attrs["findings"] = findings + notices
+    frame.attrs["findings"] = findings + notices + strange
     return frame

@@ -111,7 +111,9 @@ def _assemble(
     at = np.searchsorted(data.rows[like[: sampler.n_real_]], blank)
     frame = frame.iloc[np.insert(data.rows[like], at, blank)].reset_index(drop=True)
     pairs = [
-        (n, data.features[n], features[n]) for n, c in data.columns.items() if c.kind != "text"
+        (n, data.features[n], features[n])
+        for n, c in data.columns.items()
+        if c.kind not in ("text", "image")
     ]
     for own, classes in zip(data.each(), y.T, strict=True):
         pairs.append((own.target.column.name, pd.Series(own.y), pd.Series(classes)))

@@ -180,6 +180,7 @@ def prediction_table(
     ids: list[str],
     answers: Sequence[tuple[Floats, Ints]],
     more: Mapping[str, Array],
+    unread: Flags,
 ) -> pd.DataFrame:
     """The id columns as typed, the prediction, each class's or label's probability, and `more`."""
     if isinstance(model, Model):
@@ -194,6 +195,11 @@ def prediction_table(
         columns = {"prediction": np.array(["; ".join(names[s]) for s in sets], object)[which]}
         columns |= {f"prediction_{m.target.name}": m.target.labels()[d] for m, _, d in pairs}
         columns |= {f"p_{own.target.name}": p[:, own.positive] for own, p, _ in pairs}
+    if unread.any():  # With no photo there is no answer.
+        columns = {
+            name: pd.Series(own, dtype=float if own.dtype.kind == "f" else object).mask(unread)
+            for name, own in columns.items()
+        }
     columns |= more
     copied = {f"id_{n}" if n in columns else n: as_text(table.columns[n]).to_pandas() for n in ids}
     return pd.DataFrame(copied | columns)
@@ -211,6 +217,20 @@ def actual_labels(data: Dataset, n_rows: int) -> dict[str, Array]:
 
 def id_columns(model: AnyModel, table: Table, wanted: Names) -> list[str]:
     """The columns asked for, or else those of training that this table has."""
-    if wanted:
-        return table.require_all(wanted, "--id")
-    return [found for name in model.schema.ids if (found := table.find(name))]
+    given = (table.find(name) for name in model.schema.ids)
+    names = table.require_all(wanted, "--id") if wanted else list(filter(None, given))
+    return list(dict.fromkeys([*table.photos][: table.of_photos] + names))
+
+
+def unfamiliar(model: AnyModel, features: Rows) -> tuple[dict[str, Array], list[Finding]]:
+    """For a model of photos, the column that marks those unlike any in training."""
+    if (familiar := model.each[0].familiar) is None:
+        return {}, []
+    marked = familiar.strangers(features)
+    message = (
+        f"{int(marked.sum()):,} of {count(len(marked), 'photo')} looked unlike anything in "
+        "training, so do not trust their predictions. About 1 in 100 ordinary photos is marked too."
+    )
+    return {"unfamiliar": marked}, [Finding("unfamiliar-photos", familiar.column, message)] * bool(
+        marked.any()
+    )

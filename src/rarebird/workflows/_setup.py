@@ -1,13 +1,20 @@
 """What `fit` and `compare` both do before any training."""
 
+import hashlib
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from rarebird.arrays import Ints
 from rarebird.data import sequences
-from rarebird.data.checks import SYNTHETIC, check_leaks, refuse_resampled, require_columns
+from rarebird.data.checks import (
+    SYNTHETIC,
+    check_leaks,
+    fingerprints,
+    refuse_resampled,
+    require_columns,
+)
 from rarebird.data.columns import describe, missing_codes
 from rarebird.data.dataset import Dataset
 from rarebird.data.folds import hold_out, hold_out_latest
@@ -18,6 +25,7 @@ from rarebird.data.schema import Schema
 from rarebird.data.table import Table
 from rarebird.decision import Aim
 from rarebird.errors import RarebirdError, count
+from rarebird.photos import photo_columns
 from rarebird.workflows._options import LATEST, RunOptions, check_options
 from rarebird.workflows._scoring import NewRows
 
@@ -49,10 +57,23 @@ def set_up(source: Any, options: RunOptions, y: Any = None, groups: Any = None) 
     labelled = prepare(table, options, y, groups)
     if SYNTHETIC not in (*labelled.insisted, *(own.target.column.name for own in labelled.each())):
         refuse_resampled(table)
+    for name in photo_columns(labelled.features):
+        digest = hashlib.sha256(
+            digest.encode()
+            + fingerprints(labelled.features, {name: labelled.columns[name]}).tobytes()
+        ).hexdigest()
     kept, held, validation = set_aside(labelled, options, options.seed)
     data = labelled.take(kept)
     if labelled.dates is not None and held is not None:
         _note_unused(data, len(labelled.y) - len(kept) - len(held), options)
+    if validation["kind"] == "test-folder" and (
+        left := len(labelled.y) - len(kept) - len(cast(Ints, held))
+    ):
+        data.note(
+            "repeated-rows",
+            None,
+            f"{count(left, 'training photo')} repeated a test photo, and went unused.",
+        )
     check_leaks(data)
     require_columns(data)
     data.sequences = labelled.sequences = data.sequences.among(data.columns)
@@ -108,6 +129,10 @@ def set_aside(
     elif options.holdout is not None:
         held = hold_out(data.Y, data.together, options.holdout, seed)
         kept, validation = ~held, {"kind": "holdout"}
+    elif data.preset is not None and data.preset.any() and options.test is None:
+        held, validation = data.preset, {"kind": "test-folder"}
+        # The folder's own split stands, but a test photo's copies must not be trained on.
+        kept = ~held if data.together is None else ~np.isin(data.together, data.together[held])
     else:
         return np.arange(len(data.y)), None, {"kind": "cross-validation"}
     if not held.any():

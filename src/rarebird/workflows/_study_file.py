@@ -52,7 +52,7 @@ def read_study(source: str | Path) -> dict[str, Any]:
         raise RarebirdError(f"Cannot read {path}. {error.strerror}.") from error
     except (RarebirdError, RecursionError) as error:
         raise RarebirdError(f"In {path}: {error}") from error
-    for key in {"data", "test"} & settings.keys():
+    for key in {"data", "test", "photos"} & settings.keys():
         settings[key] = path.parent / Path(settings[key]).expanduser()
     aim, _, costs = settings.get("optimize", "").partition("=")
     if aim.strip().lower() == "cost":

@@ -12,7 +12,9 @@ import pandas as pd
 from rarebird.arrays import Floats
 from rarebird.assess.importance import column_importance
 from rarebird.data.options import Names, ReadOptions
+from rarebird.data.prepare import without_photo
 from rarebird.data.write import write_csv
+from rarebird.errors import RarebirdError
 from rarebird.files import RunFolder, StrPath, text_writer
 from rarebird.method import SHARE
 from rarebird.neural.device import takes_device
@@ -20,6 +22,7 @@ from rarebird.parallel import Progress, silent
 from rarebird.report import LabelSetReport, Report
 from rarebird.store import write_model
 from rarebird.study.model import AnyModel
+from rarebird.study.robustness import robustness_curves
 from rarebird.workflows._classifier import Classifier
 from rarebird.workflows._fitting import fit_model
 from rarebird.workflows._predict import as_model
@@ -104,6 +107,7 @@ def evaluate(
     id: Names = None,
     groups: str | None = None,
     sensitive: Names = None,
+    robustness: bool = False,
     prevalence: float | None = None,
     jobs: int | None = None,
     device: str = "auto",
@@ -118,6 +122,8 @@ def evaluate(
         else RunFolder(output, _REPORT_FILES, force=force, inputs=[data, model])
     )
     fitted, options = as_model(model), ReadOptions(**reading)
+    if robustness and (len(fitted.each) > 1 or "image" not in fitted.schema.kinds.values()):
+        raise RarebirdError("--robustness is for a model of photos, with one label.")
     progress("Reading", 0, 1)
     targets = [own.target for own in fitted.each]
     new = NewRows.read(
@@ -141,6 +147,9 @@ def evaluate(
         for own, rows in zip(fitted.each, new.labelled.each(), strict=True)
     ]
     report = verdict.report(fitted, prevalence, importance, new.labelled)
+    if robustness and isinstance(report, Report):
+        own = None if new.sensitive is None else new.sensitive.iloc[new.labelled.rows]
+        report.robustness = robustness_curves(fitted.each[0], new.labelled, own, jobs, progress)
     run = Run(Classifier()._adopt(fitted, verdict), report, _beside_truth(fitted, new, p, id))
     if folder:
         _write(run, folder, {}, progress)
@@ -153,5 +162,10 @@ def _beside_truth(model: AnyModel, new: NewRows, p: list[Floats], ids: Names) ->
         id_columns(model, new.table, ids),
     )
     return prediction_table(
-        model, new.table, copied, decide(model, p, new.features, new.sensitive), actual
+        model,
+        new.table,
+        copied,
+        decide(model, p, new.features, new.sensitive),
+        actual,
+        without_photo(new.features),
     )

@@ -9,6 +9,7 @@ from rarebird.data.checks._names import named_after, words
 from rarebird.data.dataset import Dataset
 from rarebird.errors import RarebirdError, count, listing
 from rarebird.findings import Code
+from rarebird.photos import photo_columns
 
 _Reasons = dict[str, tuple[Code, str]]
 
@@ -67,14 +68,14 @@ def _judge(data: Dataset, idle: set[str]) -> tuple[_Reasons, _Reasons, list[str]
             reasons[name] = "leak-blanks", f"{found}, which gives the label away. {_WHEN}"
         elif _nearly_empty(filled, data):
             empty[name] = "nearly-empty", f"it is filled in only {count(int(filled.sum()), 'row')}."
-        else:
+        elif column.kind != "image":
             values, y = values.iloc[sample], data.y[sample]
             if _is_code_for_label(values, y):
                 reasons[name] = "leak-code", f"each of its values yields one label. {_WHEN}"
             elif len(y) >= 3 * _EVIDENCE and _is_strong(values, y):
                 strong.append(name)
     sources = [data.target.column.name, *reasons]
-    for name in data.columns.keys() - reasons.keys():
+    for name in data.columns.keys() - reasons.keys() - {*photo_columns(data.features)}:
         if source := next((s for s in sources if s != name and named_after(name, s)), None):
             reasons[name] = (
                 "leak-name",

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Mapping
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,10 @@ from rarebird.data.cells import Cells, as_text, distinct, key, number_key
 from rarebird.data.columns import Column
 from rarebird.data.dataset import Dataset
 from rarebird.data.folds import join_groups
+from rarebird.data.images import near_duplicates
 from rarebird.data.levels import spelling
 from rarebird.errors import count
+from rarebird.photos import photo_columns, photos_in
 
 #: Rows are copies when independent columns would give fewer such rows than this.
 _CHANCE = 0.02
@@ -48,6 +51,9 @@ def _hash_column(values: "pd.Series", column: Column) -> Any:
             # Single precision, so that a round trip through a spreadsheet changes nothing.
             numbers = np.clip(numbers, -3e38, 3e38).astype(np.float32).astype(np.float64)
         return np.where(np.isnan(numbers), np.inf, numbers + 0.0).view(np.uint64)
+    if column.kind == "image":
+        digests = (own.digest[:8] if own else bytes(8) for own in photos_in(values))
+        return np.frombuffer(b"".join(digests), "<u8")
     codes, seen = pd.factorize(values)
     same = _gist if column.kind == "text" else spelling(column.exact_case)
     return _hash_texts([*map(same, seen.tolist()), ""])[codes]
@@ -92,7 +98,13 @@ def check_repeats(data: Dataset) -> list[Ints]:
         common = np.flatnonzero(np.bincount(codes + 1)[1:] > max(50, len(codes) / 20))
         groupings.append(np.where(np.isin(codes, common), -1, codes))
         _report(data, name, groupings[-1], f"the text of another in {name!r}")
-    if not data.features.shape[1]:
+    for name in (photos := photo_columns(data.features)):
+        hashes = _hash_column(data.features[name], data.columns[name])
+        found = [np.where(hashes > 0, _repeated(hashes), -1), near_duplicates(data.features[name])]
+        if (sets := join_groups(found)) is not None:
+            groupings.append(np.where(np.bincount(sets)[sets] > 1, sets, -1))
+            _report(data, name, groupings[-1], "the photo of another, exactly or nearly")
+    if photos or not data.features.shape[1]:
         return groupings
     copies = _copies(data)
     if (copies >= 0).any():
@@ -145,4 +157,11 @@ def _report(data: Dataset, column: str | None, codes: Ints, what: str) -> None:
             f"In {count(conflicts, 'set')} of copies the labels conflict, so no model can get "
             "all of those rows right."
         )
+        if column and data.columns[column].kind == "image":
+            mixed = np.flatnonzero(np.bincount(labelled // len(data.target.classes)) > 1)[:10]
+            each = (photos_in(data.features[column][codes == code])[:3] for code in mixed)
+            names = (
+                " and ".join("/".join(Path(p.path).parts[-2:]) for p in own if p) for own in each
+            )
+            message += f" See {'; '.join(names)}."
         data.note("conflicting-labels", column, message)

@@ -8,9 +8,11 @@ from typing import Any
 
 from rarebird.data import limits
 from rarebird.data.options import ReadOptions
+from rarebird.data.readers import _photos
 from rarebird.data.readers._memory import from_memory
 from rarebird.data.table import Table
 from rarebird.errors import RarebirdError, suggest
+from rarebird.photos import ENDINGS
 
 #: For each file ending, the module and function that read it. Only text may be gzipped.
 READERS = {
@@ -30,15 +32,32 @@ def read_table(source: Any, options: ReadOptions, *, every_row: bool = False) ->
     """
     if isinstance(source, Table):
         return source
-    if not isinstance(source, str | os.PathLike):
-        return from_memory(source)
+    table = (
+        _read(source, options, every_row)
+        if isinstance(source, str | os.PathLike)
+        else from_memory(source)
+    )
+    if options.photos is not None:
+        root = Path(options.photos).expanduser()
+        try:
+            _photos.join_photos(table, root, options.photo_id)
+        except (RarebirdError, OSError) as error:
+            raise RarebirdError(
+                f"Cannot join the photos in {root}. {getattr(error, 'strerror', error)}"
+            ) from error
+    elif options.photo_id is not None:
+        raise RarebirdError("--photo-id needs --photos, the folder or zip of photos.")
+    return table
+
+
+def _read(source: str | os.PathLike[str], options: ReadOptions, every_row: bool) -> Table:
     path = Path(source).expanduser()
     try:
         table = _read_file(path, options)
     except (RarebirdError, OSError, EOFError, zlib.error) as error:
         reason = str(getattr(error, "strerror", None) or error).rstrip(".")
         raise RarebirdError(f"Cannot read {path}. {reason}.".replace("?.", "?")) from error
-    table.name = path.name
+    table.name = path.name or path.resolve().name
     if table.spacers is not None and not every_row:
         table.columns = {
             name: cells.filter(~table.spacers) for name, cells in table.columns.items()
@@ -54,8 +73,12 @@ def _read_file(path: Path, options: ReadOptions) -> Table:
         raise RarebirdError(
             f"There is no such file. {suggest(path.name, near) * bool(near)}".strip()
         )
+    if path.is_dir() or path.suffix.lower() == ".zip":
+        return _photos.read(path)
+    if path.suffix.lower() in ENDINGS:
+        raise RarebirdError("It is one photo. Give the folder that holds it.")
     if not path.is_file():
-        raise RarebirdError("It is a folder or a stream. Name a table file.")
+        raise RarebirdError("It is a stream. Name a table file.")
     if _ending(path) not in READERS:
         raise RarebirdError(
             f"{_ending(path)} is not a table format that rarebird reads. "

@@ -1,0 +1,138 @@
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from scipy import linalg
+
+from rarebird.arrays import Floats, Matrix, Rows
+from rarebird.data.frames import with_photos
+from rarebird.encoders._ngrams import NgramEncoder
+from rarebird.encoders._table_step import TableStep
+from rarebird.forms import Backbone, Form, PhotoCode, Segment
+from rarebird.method import FLAG, FRACTION, NAME, POSITIVE, Method, whole
+from rarebird.neural.vision.sources import DEFAULT_NETWORK, DEFAULT_SIDE, find_weights, full_name
+from rarebird.photos import photo_columns
+
+_LENGTH = 5.5  # of a typical row, at which one penalty suits it and the other columns
+_FLOOR = 0.02  # of the mean deviation, added to each
+_SAMPLE = 3_000  # photos that are enough for the scale and the axes
+
+
+class UsesNetwork(Method):
+    """
+    Parameters
+    ----------
+    model : str
+        A catalogued network, any of timm's, or `torchvision/NAME`.
+    side : int or None
+        The pixels of the square into which a photo is squeezed. None is the network's usual.
+    """
+
+    model: str = DEFAULT_NETWORK
+    side: int | None = None
+    _rules = {"model": NAME, "side": whole(8).or_none()}
+
+    def network(self) -> tuple[str, int]:
+        name = full_name(self.model)
+        if self.side or self.model == DEFAULT_NETWORK:
+            return name, self.side or DEFAULT_SIDE
+        from rarebird.neural.vision.network import usual_side
+
+        return name, usual_side(name)
+
+    def outside_inputs(self) -> str:
+        return find_weights(self.network()[0]).digest
+
+
+class PhotoEncoder(UsesNetwork, NgramEncoder):
+    """`NgramEncoder`, with photos as the standardised features of a frozen pretrained network.
+
+    Each photo is embedded once, and kept on disk by its content.
+
+    Parameters
+    ----------
+    pooled : bool
+        Whether a transformer's features come from four depths, rather than from the last.
+    components : int or None
+        The principal components that are kept. None keeps the features as they are.
+    """
+
+    pooled: bool = True
+    components: int | None = 512
+    _rules = {"pooled": FLAG, "components": whole(1).or_none()}
+
+    def _checked(self, X: Rows, *, reset: bool) -> Rows:
+        return super()._checked(with_photos(X), reset=reset)
+
+    def _encode_photos(
+        self, values: "pd.Series", rng: np.random.Generator
+    ) -> tuple[Form, Matrix] | None:
+        name, side = self.network()
+        weights, there = find_weights(name), values.dropna()
+        if not len(there):
+            return None
+        backbone = Backbone(name, side, weights.revision, weights.digest, self.pooled)
+        vectors = backbone.embed(there.iloc[np.sort(rng.permutation(len(there))[:_SAMPLE])])[
+            0
+        ].astype(np.float32)
+        centre, spread = vectors.mean(axis=0), vectors.std(axis=0)
+        scale = (_LENGTH / np.sqrt(len(spread)) / (spread + _FLOOR * spread.mean() + 1e-6)).astype(
+            np.float32
+        )
+        axes = (
+            None if self.components is None else _axes((vectors - centre) * scale, self.components)
+        )
+        code = PhotoCode(backbone, centre, scale, axes)
+        return code, code.apply(values)
+
+
+def _axes(rows: Floats, most: int) -> Floats:
+    """The leading principal axes, from the smaller of the rows' two products."""
+    wide = rows.shape[1] > len(rows)
+    values, vectors = linalg.eigh(
+        rows @ rows.T if wide else rows.T @ rows, driver="evd", check_finite=False
+    )
+    kept = np.flatnonzero(values >= 1e-5 * values[-1])[::-1][:most]
+    axes = rows.T @ (vectors[:, kept] / np.sqrt(values[kept] + 1e-12)) if wide else vectors[:, kept]
+    return axes.astype(np.float16)
+
+
+class ThresholdSegmenter(TableStep):
+    """Black out the side of Otsu's cut in grey that has more of the photo's border."""
+
+    _edit: ClassVar[str] = "seg-threshold"
+
+    def serves_all_labels(self, X: Any) -> bool:
+        return True
+
+    def _fit(self, X: Rows, y: Any, **more: Any) -> Form:
+        return Segment(
+            tuple(photo_columns(X)), ":".join([self._edit, *map(str, self.get_params().values())])
+        )
+
+
+class EdgeSegmenter(ThresholdSegmenter):
+    """Black out all but what Canny's edges, smoothed by `sigma` pixels, enclose once closed."""
+
+    sigma: float = 2.0
+    _rules = {"sigma": POSITIVE}
+    _edit = "seg-edge"
+
+
+class RegionSegmenter(ThresholdSegmenter):
+    """Black out all but the region that grows from the centre, within `tolerance` of its grey."""
+
+    tolerance: float = 0.15
+    _rules = {"tolerance": FRACTION}
+    _edit = "seg-region"
+
+
+class MeanShiftSegmenter(ThresholdSegmenter):
+    """Paint each pixel with its mode in colour and position (Comaniciu and Meer, 2002).
+
+    `bandwidth` is a share of a colour's range. The number of segments follows from it.
+    """
+
+    bandwidth: float = 0.15
+    _rules = {"bandwidth": POSITIVE}
+    _edit = "seg-meanshift"

@@ -1,0 +1,1 @@
+"""Networks for photos. Importing this package or `sources` does not import PyTorch."""
