@@ -76,7 +76,8 @@ def own(folder, effort):
     command("predict", folder, folder / "new", "-o", folder / "out.csv")
     table = pd.read_csv(folder / "out.csv")
     recalls = recall_score(table.file.str.split("/").str[0], table.prediction, average=None)
-    return f"{recalls.mean():.3f} {recalls.round(3)}, {table.unfamiliar.mean():.1%} unfamiliar; {'; again '.join(costs)}"
+    scores = f"{recalls.mean():.3f} {recalls.round(3)}, {table.unfamiliar.mean():.1%} unfamiliar"
+    return f"{scores}; {'; again '.join(costs)}"
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import settings
+from PIL import Image
 
 import rarebird
 from rarebird.cli import main
@@ -16,6 +17,7 @@ settings.load_profile("seeded")
 # A tiny network of random weights stands in for the default encoder, so nothing is downloaded.
 os.environ["RAREBIRD_WEIGHTS"] = str(Path(__file__).parent / "store" / "saved" / "encoders")
 os.environ["HF_HUB_OFFLINE"] = "1"
+os.environ["RAREBIRD_CACHE"] = "off"
 
 
 def make_clinic(n=300, seed=0):
@@ -62,6 +64,38 @@ def make_pupils(n=600, seed=0):
         club=(boy + rng.normal(0, 0.4, n)).round(2),
         outcome=np.where(1.5 * slope + 1.5 * boy + rng.logistic(size=n) > 1.7, "STEM", "other"),
     )
+
+
+def draw_photos(folder, n=60, seed=0):
+    """Mottled green squares, of which one in three has a red spot in one of its corners."""
+    rng = np.random.default_rng(seed)
+    for i in range(n):
+        image = np.kron(rng.integers(70, size=(8, 8, 3)), np.ones((4, 4, 1))) + np.array(
+            [40, 120, 40]
+        )
+        if i % 3 == 0:
+            top, left = rng.choice([2, 20], 2)
+            image[top : top + 10, left : left + 10] = 250, 20, 20
+        path = Path(folder, "clear" if i % 3 else "spot", f"{seed}-{i}.png")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(image.astype(np.uint8)).save(path)
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def photos_of():
+    return draw_photos
+
+
+@pytest.fixture
+def photos(tmp_path):
+    return draw_photos(tmp_path / "photos")
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    """--encode for a small transformer of random weights, which saved/encoders holds."""
+    return "photos:model=test_vit.random,side=32"
 
 
 @pytest.fixture(scope="session")

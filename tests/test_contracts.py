@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import rarebird
-from rarebird.catalog import ENTRIES, Step, entry, list_methods, make_method
+from rarebird.catalog import ENTRIES, ON_PHOTOS, Step, entry, list_methods, make_method
 from rarebird.study.text import NEED_TEXT
 
 WEIGHTS = "Random draws, bins and step limits make a weight of 2 differ from a repeated row."
@@ -44,7 +44,10 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("line", ENTRIES, ids=lambda line: line.name)
+# tests/workflows/test_photos.py has the same for the methods that look at photos.
+@pytest.mark.parametrize(
+    "line", [e for e in ENTRIES if e.name not in ON_PHOTOS], ids=lambda line: line.name
+)
 def test_method_survives_the_model_file(line, clinic_of, reviews_of, pupils_of, quick, tmp_path):
     flags = {line.slot: line.name + ":rate=0.003,epochs=20,batch=16" * (line.name == "fine-tune")}
     make = reviews_of if line.name in NEED_TEXT else clinic_of

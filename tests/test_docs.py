@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import get_args
 
 from rarebird import Classifier
-from rarebird.catalog import ENTRIES, make_method
+from rarebird.catalog import ENTRIES, NETWORKS, make_method
 from rarebird.findings import Code
 from rarebird.forms import Record
 
@@ -20,10 +20,16 @@ def test_every_finding_has_an_entry():
 
 
 def test_every_method_and_argument_is_listed():
-    pages = "".join(map(page, ["methods.md", "samplers.md", "text.md", "sequences.md"]))
+    pages = "".join(
+        map(page, ["methods.md", "samplers.md", "text.md", "sequences.md", "photos.md"])
+    )
     shared = {"random_state", "balance", "ratio", "scale", "by"}
     for entry in ENTRIES:
-        (line,) = re.findall(rf"^\| `{entry.name}` \|.*", pages, re.M)
+        name = "cnn" if entry.name in NETWORKS else entry.name
+        (line,) = re.findall(rf"^\| `{name}` \|.*", pages, re.M)
+        assert f"`{entry.name}`" in pages
+        if name in ("pca-cnn", "smote-cnn-boost"):
+            line += re.findall(r"^\| `cnn` \|.*", pages, re.M)[0]
         for name in make_method(entry.name).get_params().keys() - shared:
             assert f"`{name}" in line, (entry.name, name)
 

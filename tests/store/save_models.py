@@ -4,11 +4,12 @@
 
 Add a model here when a form or the format is added, and run it into a new folder. Never replace an
 existing one. Set RAREBIRD_WEIGHTS to saved/encoders, where a tiny BERT of random weights has the
-default encoder's name.
+default encoder's name, beside a tiny vision transformer.
 """
 
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -64,6 +65,11 @@ if __name__ == "__main__":
         "fair": {"use": "size", "fair": "equalized-odds"} | by_group,
         "blind": {"use": "size,seen", "fair": "demographic-parity", "fair_blind": True} | by_group,
         "long": {"target": "outcome", "id": "who", "time": "term", "recipe": recurrent},
+        "photos": {
+            "encode": "seg-region + photos:model=test_vit.random,side=32,components=4",
+            "learner": "logistic",
+        },
+        "cnn": {"learner": "cnn:model=test_vit.random,side=32,frozen=0.9,epochs=2"},
     }
     for name in sys.argv[2:]:
         model, rows = rarebird.Classifier(**models[name]), folder / "rows.csv"
@@ -74,6 +80,13 @@ if __name__ == "__main__":
         elif name in ("fair", "blind"):
             many = table.sample(1200, replace=True, random_state=0)
             model.fit(many.assign(size=rng.normal(5, 2, 1200) + 3 * (many.grade == "high")))
+        elif name in ("photos", "cnn"):
+            sys.path.append(str(Path(__file__).parents[1]))
+            from conftest import draw_photos
+
+            with TemporaryDirectory() as scratch:
+                model.fit(draw_photos(scratch))
+            rows = draw_photos(folder / "photos", 3, seed=1)
         elif name == "long":
             who, rows = np.arange(1200) // 3, folder / "long-rows.csv"
             terms = {

@@ -32,13 +32,14 @@ def repack(path, manifest, arrays):
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_models_of_earlier_releases_predict_as_they_did(path):
     rows = path.with_name("long-rows.csv" if path.stem == "long" else "rows.csv")
+    rows = path.with_name("photos") if path.stem in ("photos", "cnn") else rows
     if path.stem == "sparse":
         rows = np.eye(300)[:12]
     expected = pd.read_csv(
         path.with_suffix(".csv"), dtype={"prediction": str, "who": str}, na_filter=False
     )
     # A network's precision depends on the processor.
-    slack = 0.05 if "pretrained" in json.dumps(parts(path)[0]) else 1e-6
+    slack = 0.05 if '"digest"' in json.dumps(parts(path)[0]) else 1e-6
     found = rarebird.predict(path, rows)
     pd.testing.assert_frame_equal(found, expected, atol=slack, check_dtype=False)
 

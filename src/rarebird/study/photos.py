@@ -36,18 +36,15 @@ def photo_members(
     data: Dataset, effort: str, encoder: Step, selector: Step | None, sampler: Step | None
 ) -> list[Recipe]:
     """The slowest first."""
-    heads = (
-        [_LINEAR]
-        if effort == "quick"
-        else ["fourier-kernel:balance=0.5,gamma=0.1,rounds=1", _LINEAR]
-    )
-    heads += ["lightgbm:balance=0.5,features=0.2"] * (
-        len(data.columns) > len(photo_columns(data.features))
-    )
+    mixed = len(data.columns) > len(photo_columns(data.features))
+    heads = ["lightgbm:balance=0.5,features=0.2", _LINEAR] if mixed else [_LINEAR]
     recipes = [Recipe.of(encoder, selector, sampler, head) for head in heads]
     if effort != "thorough":
         return recipes
-    model = dict(encoder.arguments).get("model", DEFAULT_NETWORK)
+    model, side = (
+        dict(encoder.arguments).get("model", DEFAULT_NETWORK),
+        dict(encoder.arguments).get("side"),
+    )
     if model == DEFAULT_NETWORK:
         recipes.insert(
             0, Recipe.of(encoder.with_default("side", _SHARPER), selector, sampler, _LINEAR)
@@ -55,6 +52,7 @@ def photo_members(
     tuned = Step.parse(
         f"cnn:balance=0.5,batch=16,frozen=0.66,epochs={int(np.clip(6_000 / len(data.y), 2, 8))}"
     )
+    tuned = tuned.with_default("side", side) if side else tuned
     return [
         Recipe.of(thin(_TUNED_ROWS, len(data.y)), sampler, tuned.with_default("model", model)),
         *dict.fromkeys(recipes),

@@ -32,7 +32,10 @@ def usual_side(name: str) -> int:
     if name.startswith("timm/"):
         import timm
 
-        return min(getattr(timm.get_pretrained_cfg(name[5:]), "input_size", (3, 224))[1], 299)
+        return min(
+            getattr(timm.get_pretrained_cfg(name[5:].partition(".")[0]), "input_size", (3, 224))[1],
+            299,
+        )
     return 299 if "inception" in name else 224
 
 
@@ -45,6 +48,8 @@ def _body(name: str, side: int, weights: Weights | None) -> tuple[nn.Module, Any
         import timm
 
         given: dict[str, Any] = {"pretrained": bool(weights), "num_classes": 0}
+        if own not in timm.list_pretrained(own):  # weights of the user's own, under a tag of theirs
+            own = own.partition(".")[0]
         given |= {"pretrained_cfg_overlay": {"file": str(weights.file)}} if weights else {}
         try:
             body: Any = timm.create_model(own, img_size=side, **given)
