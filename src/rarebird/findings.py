@@ -46,6 +46,8 @@ Code = Literal[
     "broken-photos",
     "unmatched-photos",
     "unfamiliar-photos",
+    "skipped-files",
+    "case-folders",
     "overall-rule",
     "levelled-down",
     "gap-remains",

@@ -164,3 +164,41 @@ def test_the_plain_install_names_the_extra(photos, tmp_path):
     )
     assert done.returncode == 2
     assert '".[deep]"' in done.stderr
+
+
+def test_resaved_training_photos_in_the_test_data_are_reported(photos, tiny, tmp_path, found):
+    shutil.copytree(photos, again := tmp_path / "again")
+    for path in list(again.rglob("*.png")):
+        Image.open(path).save(path.with_suffix(".jpg"), quality=95)
+        path.unlink()
+    assert found(rarebird.fit(photos, encode=tiny, test=again), "seen-in-training") == ["file"]
+
+
+def test_no_answer_is_given_without_a_photo(photos, tiny, tmp_path):
+    model, one = rarebird.Classifier(encode=tiny).fit(photos), next(photos.glob("spot/*"))
+    assert rarebird.predict(model, one).file.tolist() == [one.name]
+    lost = [one, tmp_path / "lost.png"]
+    assert rarebird.predict(model, lost).unfamiliar.isna().tolist() == [False, True]
+    with pytest.warns(match="lost.png"), pytest.raises(rarebird.RarebirdError, match="position 1"):
+        model.predict(lost)
+
+
+def test_stray_files_leave_the_split_as_it_is(photos_of, tiny, tmp_path, found):
+    photos_of(tmp_path / "set/seg_train")
+    photos_of(tmp_path / "set/seg_test", 12, seed=1)
+    Image.new("RGB", (9, 9)).save(tmp_path / "set/shot 9.41\u202fAM.png")
+    (tmp_path / "set/seg_train/spot/scan.dcm").write_bytes(b"x")
+    result = rarebird.fit(tmp_path / "set", encode=tiny)
+    assert (result.report.validation["kind"], result.report.validation["rows"]) == (
+        "test-folder",
+        12,
+    )
+    assert found(result, "skipped-files") == [None]
+
+
+def test_a_cases_subfolder_stays_in_one_fold(photos, tiny):
+    for n, path in enumerate(sorted(photos.rglob("*.png"))):
+        (case := path.parent / f"{path.parent.name}-{n // 3}").mkdir(exist_ok=True)
+        path.rename(case / path.name)
+    table = rarebird.fit(photos, encode=tiny).predictions
+    assert (table.groupby(table.file.str.split("/").str[1]).fold.nunique() == 1).all()

@@ -34,6 +34,8 @@ def _all_strings(values: Any) -> bool:
 
 def with_text(X: Any, *, infer: bool) -> Rows:
     """A lone sequence of strings as a frame of text. With `infer`, a frame's prose too."""
+    if isinstance(X, list | tuple) and X and all(isinstance(own, os.PathLike) for own in X):
+        X = [str(own) for own in X]
     listed = isinstance(X, list | tuple | pd.Series) or (isinstance(X, np.ndarray) and X.ndim == 1)
     if listed and (
         _all_strings(X) or (not infer and len(X) and all(pd.isna(v) is True for v in X))
@@ -50,8 +52,6 @@ def with_text(X: Any, *, infer: bool) -> Rows:
 
 def with_photos(X: Any) -> Rows:
     """With each column of paths to photos, or a lone sequence of them, read."""
-    if isinstance(X, list | tuple) and all(isinstance(own, os.PathLike) for own in X):
-        X = [str(own) for own in X]
     X = with_text(X, infer=False)
     if not isinstance(X, pd.DataFrame):
         return X

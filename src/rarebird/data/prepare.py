@@ -23,6 +23,7 @@ from rarebird.data.levels import find_levels
 from rarebird.data.long import Long, learn_long
 from rarebird.data.multilabel import read_labels, wanted_labels
 from rarebird.data.options import DataOptions, as_list
+from rarebird.data.readers import FOLDER
 from rarebird.data.readers._memory import to_cells
 from rarebird.data.sensitive import banding, learn_attributes, named_sensitive, read_groups
 from rarebird.data.sequences import recognise, stated_sequences
@@ -124,7 +125,11 @@ def assign_roles(table: Table, options: DataOptions, targets: Sequence[str]) -> 
         raise RarebirdError(f"{listing(sorted(both))} cannot be both dropped and used. Choose one.")
     named = options.photo_id and table.find(options.photo_id)
     aside = {named, *targets, groups, split_by, WEIGHT_COLUMN, *ids, *drop, *sensitive} - insisted
-    features = [n for n in table.columns if n not in aside and (n in insisted or not use)]
+    features = [
+        n
+        for n in table.columns
+        if n not in aside and (n in insisted or n in table.photos or not use)
+    ]
     features += [
         n for n in ids if n not in (*features, *drop) and not use and holds_photos(table, n)
     ]
@@ -150,6 +155,19 @@ def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = Non
             f"This is a REDCap export with several rows to a record, so {record!r} is the group."
         )
         findings.append(Finding("redcap-export", record, message))
+    if table.of_photos and FOLDER in table.columns:
+        roles.features = [n for n in roles.features if n != FOLDER]
+        if (
+            groups is None
+            and roles.groups is None
+            and not {FOLDER} & {*as_list(options.drop), *targets}
+        ):
+            roles.groups = FOLDER
+            message = (
+                "Each subfolder is taken for one case, whose photos stay on one side of every "
+                f"split. If they are not, add --drop {FOLDER}."
+            )
+            findings.append(Finding("case-folders", FOLDER, message))
     parsed, labels = learn_columns(table, roles.features, options, kinds), every[0]
     data = Dataset(
         parsed.frame(roles.features) if table.matrix is None else table.matrix,
@@ -200,7 +218,10 @@ def labelled_rows(data: Dataset, every: Sequence[Labels]) -> Dataset:
     known &= ~without_photo(data.features)
     if not known.any():
         names = listing(labels.target.column.name for labels in every)
-        raise RarebirdError(f"No row has a label in {'all of ' * (len(every) > 1)}{names}.")
+        hint = " A folder of photos needs a subfolder for each class." * (
+            len(photo_columns(data.features)) == data.features.shape[1]
+        )
+        raise RarebirdError(f"No row has a label in {'all of ' * (len(every) > 1)}{names}.{hint}")
     if len(every) > 1:
         data.targets = tuple(labels.target for labels in every)
         data.labels = np.column_stack([labels.y for labels in every])

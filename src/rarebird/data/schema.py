@@ -111,6 +111,8 @@ class Schema(Record, stored_as="schema"):
         if absent := [name for name, source in found.items() if source is None]:
             spare = [name for name in table.columns if name not in found.values()]
             hint = suggest(absent[0], spare) if spare else ""
+            if absent[0] in images:
+                hint, cure = "", "Give a column of paths to photos, or --photos and --photo-id."
             raise RarebirdError(
                 f"The model needs {count(len(absent), 'column')} that {table.name} lacks: "
                 f"{listing(absent)}. " + (hint if hint.startswith("Did") else cure)

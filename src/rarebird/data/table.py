@@ -48,6 +48,8 @@ class Table:
     #: Whether it lists a folder of photos, and which of them are in its test folder.
     of_photos: bool = False
     held: Flags | None = None
+    #: The column by which photos were joined.
+    photo_id: str | None = None
     #: For a long file that was made wide: each measure's column in each period.
     measures: dict[str, dict[float, str]] = field(default_factory=dict)
 

@@ -88,7 +88,10 @@ def _decoded(content: bytes, side: int) -> Any:
 
 def _to_bytes(values: Array) -> Array:
     """By the least usual depth that holds the values, since scanners put 12 bits into 16."""
-    top = next((own for own in (1, 255, 4_095) if values.max() <= own), max(65_535, values.max()))
+    top = next(
+        (own for own in (1, 255, 1_023, 4_095, 16_383) if values.max() <= own),
+        max(65_535, values.max()),
+    )
     return (values.clip(0) * (255 / top)).round().astype(np.uint8)
 
 

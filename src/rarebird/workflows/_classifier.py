@@ -10,7 +10,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from rarebird.arrays import Array, Floats
-from rarebird.errors import RarebirdError, RarebirdWarning
+from rarebird.data.prepare import without_photo
+from rarebird.errors import RarebirdError, RarebirdWarning, count
 from rarebird.files import StrPath, check_free
 from rarebird.findings import Finding
 from rarebird.neural.device import running_on
@@ -20,7 +21,7 @@ from rarebird.store import load_model, save_model
 from rarebird.study.model import AnyModel
 from rarebird.workflows._fitting import fit_model
 from rarebird.workflows._options import FitOptions
-from rarebird.workflows._scoring import decide
+from rarebird.workflows._scoring import decide, unfamiliar
 from rarebird.workflows._verdict import Verdict
 
 
@@ -83,7 +84,13 @@ class Classifier(ClassifierMixin, BaseEstimator, FitOptions):
         features, findings = schema.features(table, self)
         groups, notices = models[0].groups_in(table, self) if classes else (None, [])
         warn(findings + notices, depth=4)
+        if len(unread := np.flatnonzero(without_photo(features))):
+            raise RarebirdError(
+                f"No photo can be read for {count(len(unread), 'row')}, the first at position "
+                f"{unread[0]}. rarebird.predict leaves such rows blank, and answers for the rest."
+            )
         with running_on(self.device):
+            warn(unfamiliar(self.model_, features)[1], depth=4)
             every = [own.probabilities(features, self.jobs) for own in models]
             if not classes:
                 return every

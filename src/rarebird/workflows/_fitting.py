@@ -139,7 +139,7 @@ def fit_model(
         notices = own_model.fair.notices(sensitive) if own_model.fair else []
         results.append((replace(training.scored, sensitive=sensitive), notices))
     if setup.new is not None:
-        tested, results = score_new(model, setup.new, jobs, progress)
+        tested, results = score_new(model, setup.new, jobs, progress, setup.data)
         judged, results = setup.new.labelled, [(s, setup.new.about(more)) for s, more in results]
     elif setup.held is not None:
         judged = setup.labelled.take(setup.held)

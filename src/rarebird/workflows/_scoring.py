@@ -18,6 +18,7 @@ from rarebird.data.checks import (
     refuse_resampled,
 )
 from rarebird.data.dataset import Dataset
+from rarebird.data.images import near_duplicates
 from rarebird.data.options import Names, ReadOptions, as_list
 from rarebird.data.prepare import group_codes, labelled_rows
 from rarebird.data.schema import Schema
@@ -27,6 +28,7 @@ from rarebird.data.target import Target, known_labels
 from rarebird.errors import count
 from rarebird.findings import Finding
 from rarebird.parallel import Progress
+from rarebird.photos import photo_columns
 from rarebird.study.model import AnyModel, Model
 
 
@@ -111,13 +113,17 @@ def score(model: Model, data: Dataset, p: Floats, sensitive: Any) -> tuple[Score
 
 
 def score_new(
-    model: AnyModel, new: NewRows, jobs: int | None, progress: Progress
+    model: AnyModel,
+    new: NewRows,
+    jobs: int | None,
+    progress: Progress,
+    training: Dataset | None = None,
 ) -> tuple[list[Floats], list[tuple[Scored, list[Finding]]]]:
     """For each label, every row's probabilities, and the judgement of the labelled rows."""
     every, results = [own.probabilities(new.features, jobs, progress) for own in model.each], []
     first = model.each[0]
     groups = None if new.sensitive is None else new.sensitive.iloc[new.labelled.rows]
-    seen = _matches(model.schema, first.prints, first.group_prints, new)
+    seen = _matches(model.schema, first.prints, first.group_prints, new, training)
     for own, data, p in zip(model.each, new.labelled.each(), every, strict=True):
         scored, sizes = score(own, data, p[data.rows], groups)
         alone = scored if len(every) == 1 else None
@@ -133,16 +139,26 @@ def training_prints(table: Table, data: Dataset, schema: Schema) -> tuple[Array,
 
 
 def copies_of_training(table: Table, data: Dataset, schema: Schema, new: NewRows) -> list[Finding]:
-    return _seen_in_training(_matches(schema, *training_prints(table, data, schema), new), None)
+    return _seen_in_training(
+        _matches(schema, *training_prints(table, data, schema), new, data), None
+    )
 
 
-def _matches(schema: Schema, rows: Array, groups: Array, new: NewRows) -> dict[str | None, Flags]:
+def _matches(
+    schema: Schema, rows: Array, groups: Array, new: NewRows, training: Dataset | None
+) -> dict[str | None, Flags]:
     data = new.labelled
     matches: dict[str | None, Flags] = {
         None: np.isin(fingerprints(data.features, {c.name: c for c in schema.columns}), rows)
     }
     if name := schema.groups and new.table.find(schema.groups):
         matches[name] = np.isin(group_prints(new.table.columns[name])[data.rows], groups)
+    for name in photo_columns(data.features):
+        if training is not None and name in training.columns:
+            both = pd.concat([training.features[name], data.features[name]])
+            old, own = np.split(near_duplicates(both), [len(training.y)])
+            if ((seen := np.isin(own, old[old >= 0])) & ~matches[None]).any():
+                matches[name] = seen
     return {column: seen for column, seen in matches.items() if seen.any()}
 
 
@@ -219,10 +235,11 @@ def id_columns(model: AnyModel, table: Table, wanted: Names) -> list[str]:
     """The columns asked for, or else those of training that this table has."""
     given = (table.find(name) for name in model.schema.ids)
     names = table.require_all(wanted, "--id") if wanted else list(filter(None, given))
-    return list(dict.fromkeys([*table.photos][: table.of_photos] + names))
+    paths = (table.find(own.name) for own in model.schema.columns if own.kind == "image")
+    return list(dict.fromkeys(filter(None, [*names, table.photo_id, *table.photos, *paths])))
 
 
-def unfamiliar(model: AnyModel, features: Rows) -> tuple[dict[str, Array], list[Finding]]:
+def unfamiliar(model: AnyModel, features: Rows) -> tuple[dict[str, Any], list[Finding]]:
     """For a model of photos, the column that marks those unlike any in training."""
     if (familiar := model.each[0].familiar) is None:
         return {}, []
@@ -231,6 +248,6 @@ def unfamiliar(model: AnyModel, features: Rows) -> tuple[dict[str, Array], list[
         f"{int(marked.sum()):,} of {count(len(marked), 'photo')} looked unlike anything in "
         "training, so do not trust their predictions. About 1 in 100 ordinary photos is marked too."
     )
-    return {"unfamiliar": marked}, [Finding("unfamiliar-photos", familiar.column, message)] * bool(
-        marked.any()
-    )
+    column = pd.arrays.BooleanArray(marked, features[familiar.column].isna().to_numpy())
+    found = [Finding("unfamiliar-photos", familiar.column, message)] if marked.any() else []
+    return {"unfamiliar": column}, found

@@ -11,6 +11,7 @@ from rarebird.data.dataset import Dataset
 from rarebird.data.folds import join_groups
 from rarebird.errors import count
 from rarebird.findings import Code
+from rarebird.photos import ENDINGS
 
 _FEW_ROWS = 20  # Below this, any column may happen to be all different.
 _VISITS = 12  # the most rows to a value, on average, for a key that its name does not give away
@@ -57,6 +58,12 @@ def check_columns(data: Dataset, others: Mapping[str, "pd.Series"], *, named: bo
     repeating = {name: note for name, note in notes.items() if note}
     for name in reasons.keys() & repeating.keys():
         reasons[name] = "repeating-id", f"it is an identifier. {repeating.pop(name)}"
+    for name, (code, _) in reasons.items():
+        if str(data.features[name].iloc[0]).lower().endswith(ENDINGS):
+            reasons[name] = (
+                code,
+                f"its photos were not found. Add --photos DIR --photo-id {name!r}.",
+            )
     data.leave_out(reasons)
     for name, note in repeating.items():
         data.note("repeating-id", name, f"{name!r} looks like an identifier. {note}")

@@ -10,6 +10,7 @@ from rarebird.data import limits
 from rarebird.data.options import ReadOptions
 from rarebird.data.readers import _photos
 from rarebird.data.readers._memory import from_memory
+from rarebird.data.readers._photos import FOLDER as FOLDER
 from rarebird.data.table import Table
 from rarebird.errors import RarebirdError, suggest
 from rarebird.photos import ENDINGS
@@ -73,10 +74,8 @@ def _read_file(path: Path, options: ReadOptions) -> Table:
         raise RarebirdError(
             f"There is no such file. {suggest(path.name, near) * bool(near)}".strip()
         )
-    if path.is_dir() or path.suffix.lower() == ".zip":
+    if path.is_dir() or path.suffix.lower() in (".zip", *ENDINGS):
         return _photos.read(path)
-    if path.suffix.lower() in ENDINGS:
-        raise RarebirdError("It is one photo. Give the folder that holds it.")
     if not path.is_file():
         raise RarebirdError("It is a stream. Name a table file.")
     if _ending(path) not in READERS:

@@ -1,6 +1,7 @@
 """A folder or a zip of photos, as a table of their paths and classes."""
 
 import os
+import re
 import zipfile
 from pathlib import Path
 
@@ -14,16 +15,30 @@ from rarebird.errors import RarebirdError, count, listing
 from rarebird.findings import Finding
 from rarebird.photos import ENDINGS, archive
 
-FILE, CLASS, JOINED = "file", "class", "photo"
-_SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
+FILE, CLASS, FOLDER, JOINED = "file", "class", "folder", "photo"
+_SPLIT = re.compile(r"(?<![a-z])(train|test|val)(?:ing|id|idation)?(?![a-z])")
+_NO_PICTURES = (
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".md",
+    ".json",
+    ".xml",
+    ".xlsx",
+    ".html",
+    ".db",
+    ".ini",
+    ".rarebird",
+    "/",
+)
+_PATIENTS = 5  # So many subfolders within the classes are taken for cases.
 
 
-def _is_photo(name: str) -> bool:
-    litter = any(part.startswith((".", "__MACOSX", "@eaDir", "$")) for part in name.split("/"))
-    return name.lower().endswith(ENDINGS) and not litter
+def _is_litter(name: str) -> bool:
+    return any(part.startswith((".", "__MACOSX", "@eaDir", "$")) for part in name.split("/"))
 
 
-def list_photos(root: Path) -> list[str]:
+def list_photos(root: Path, findings: list[Finding]) -> list[str]:
     """Sorted paths within a folder or a zip."""
     if root.is_dir():
         names, seen = [], set()
@@ -43,32 +58,59 @@ def list_photos(root: Path) -> list[str]:
                 "If it really holds photos, unpack it and give the folder."
             )
         names = [member.filename for member in members]
-    if not (photos := sorted(set(filter(_is_photo, names)))):
+    names = sorted({name for name in names if not _is_litter(name)})
+    if not (photos := [name for name in names if name.lower().endswith(ENDINGS)]):
         raise RarebirdError(
             "It holds no JPEG, PNG, TIFF, BMP, WebP or HEIC photo. For a table, name its file."
         )
-    for name in (name for name in photos if not name.isprintable()):
+    for name in (name for name in photos if re.search("[\0-\x1f\ud800-\udfff]", name)):
         raise RarebirdError(f"The name {name!r} is not plain text. Rename that file.")
+    if others := [name for name in names if not name.lower().endswith(ENDINGS + _NO_PICTURES)]:
+        message = (
+            f"Skipped {count(len(others), 'file')}: {listing(others, 5)}. If they are photos, "
+            "save them as PNG or JPEG."
+        )
+        findings.append(Finding("skipped-files", None, message))
     return photos
 
 
+def _splits(folders: list[list[str]]) -> dict[str, str]:
+    """The top folders that are parts of a split, each with `train`, `test` or `val`."""
+    tops = {own[0] for own in folders if own}
+    found = {top: match[1] for top in tops if (match := _SPLIT.search(top.lower()))}
+    nested = {found.get(own[0]) for own in folders if len(own) > 1}
+    plain = all(_SPLIT.fullmatch(top.lower()) for top in tops)
+    return found if plain or ("train" in nested and nested & {"test", "val"}) else {}
+
+
 def read(root: Path) -> Table:
-    names = list_photos(root)
+    findings: list[Finding] = []
+    single = root.suffix.lower() in ENDINGS and root.is_file()
+    names = [root.name] if single else list_photos(root, findings)
     folders = [name.split("/")[:-1] for name in names]
     # Folders that hold everything, as a zip's often does, are no classes.
-    while min(map(len, folders)) > 1 and len({own[0] for own in folders}) == 1:
+    while len({own[0] for own in folders if own}) == 1 and 2 * sum(
+        len(own) > 1 for own in folders
+    ) > len(folders):
         folders = [own[1:] for own in folders]
-    splits = [own[0].lower() if own else "" for own in folders]
-    held = None
-    if set(splits) <= _SPLITS:
-        folders, held = (
-            [own[1:] for own in folders],
-            np.array([own.startswith("test") for own in splits]),
-        )
+    parts = [""] * len(names)
+    if splits := _splits(folders):
+        parts = [splits.get(own[0], "") if own else "" for own in folders]
+        folders = [own[1:] if part else [] for own, part in zip(folders, parts, strict=True)]
     classes = pa.array([own[0] if own else None for own in folders], pa.large_string())
     table = Table.of([FILE, CLASS], [pa.array(names), classes], default_target=(CLASS,))
-    table.photos, table.of_photos = {FILE: root}, True
-    table.held = held if held is not None and 0 < held.sum() < len(held) else None
+    table.photos, table.of_photos = {FILE: root.parent if single else root}, True
+    table.findings += findings
+    held = np.array(parts) == "test"
+    table.held = held if 0 < held.sum() < len(held) else None
+    if len({own[1] for own in folders if len(own) > 1}) >= _PATIENTS:
+        # A subfolder of test/ is apart from its namesake, so that the given split stands.
+        table.columns[FOLDER] = pa.array(
+            [
+                "test/" * bool(test) + own[1] if len(own) > 1 else name
+                for name, own, test in zip(names, folders, held, strict=True)
+            ]
+        )
     return table
 
 
@@ -79,7 +121,7 @@ def join_photos(table: Table, root: Path, column: str | None) -> None:
     source, by_name = table.require(column, "--photo-id"), dict[str, list[str]]()
     if table.find(JOINED):
         raise RarebirdError(f"{table.name} already has a column {JOINED!r}. Rename it.")
-    names = list_photos(root)
+    names = list_photos(root, table.findings)
     for name in names:
         for spelling in {key(name), key(Path(name).name), number_key(key(Path(name).stem))}:
             by_name.setdefault(spelling, []).append(name)
@@ -96,7 +138,7 @@ def join_photos(table: Table, root: Path, column: str | None) -> None:
             f"No photo in {root} is named after a {source!r}: they are {listing(names, 3)}."
         )
     table.columns[JOINED] = pa.array([own[0] if own else None for own in found], pa.large_string())
-    table.photos[JOINED] = root
+    table.photos[JOINED], table.photo_id = root, source
     rows = [own or "(blank)" for own, some in zip(ids, found, strict=True) if not some]
     for left, noun, other in (
         (rows, "row", "photo"),
