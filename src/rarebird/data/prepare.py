@@ -160,7 +160,7 @@ def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = Non
         if (
             groups is None
             and roles.groups is None
-            and not {FOLDER} & {*as_list(options.drop), *targets}
+            and FOLDER not in (*as_list(options.drop), *targets)
         ):
             roles.groups = FOLDER
             message = (
@@ -218,9 +218,7 @@ def labelled_rows(data: Dataset, every: Sequence[Labels]) -> Dataset:
     known &= ~without_photo(data.features)
     if not known.any():
         names = listing(labels.target.column.name for labels in every)
-        hint = " A folder of photos needs a subfolder for each class." * (
-            len(photo_columns(data.features)) == data.features.shape[1]
-        )
+        hint = " A folder of photos needs a subfolder for each class." * only_photos(data.features)
         raise RarebirdError(f"No row has a label in {'all of ' * (len(every) > 1)}{names}.{hint}")
     if len(every) > 1:
         data.targets = tuple(labels.target for labels in every)
@@ -228,9 +226,13 @@ def labelled_rows(data: Dataset, every: Sequence[Labels]) -> Dataset:
     return data.take(np.flatnonzero(known))
 
 
+def only_photos(features: Rows) -> bool:
+    return 0 < len(photo_columns(features)) == features.shape[1]
+
+
 def without_photo(features: Rows) -> Flags:
     """The rows that have nothing to go by, where photos are the only columns."""
-    if len(photo_columns(features)) < max(features.shape[1], 1):
+    if not only_photos(features):
         return np.zeros(features.shape[0], bool)
     return features.isna().all(axis=1).to_numpy()
 

@@ -6,6 +6,7 @@ from rarebird.arrays import Floats
 from rarebird.catalog import ON_PHOTOS, Step
 from rarebird.data.dataset import Dataset
 from rarebird.data.folds import make_folds
+from rarebird.data.prepare import only_photos
 from rarebird.encoders import UsesNetwork
 from rarebird.errors import RarebirdError
 from rarebird.forms import Backbone, Familiar, Form
@@ -14,7 +15,7 @@ from rarebird.neural.vision.sources import DEFAULT_NETWORK
 from rarebird.photos import photo_columns
 from rarebird.study.recipe import Recipe, thin
 
-_LINEAR = "logistic:balance=0.5"
+_LINEAR, _TREES = "logistic:balance=0.5", "lightgbm:balance=0.5,features=0.2"
 _TUNED_ROWS, _SHARPER = 10_000, 224
 _CENTRES, _PER_CENTRE, _SAMPLE = 64, 8, 4_000
 _WIDTH = 16  # Pooled features begin with the last class token, which is this part of them.
@@ -36,15 +37,12 @@ def photo_members(
     data: Dataset, effort: str, encoder: Step, selector: Step | None, sampler: Step | None
 ) -> list[Recipe]:
     """The slowest first."""
-    mixed = len(data.columns) > len(photo_columns(data.features))
-    heads = ["lightgbm:balance=0.5,features=0.2", _LINEAR] if mixed else [_LINEAR]
+    heads = [_LINEAR] if only_photos(data.features) else [_TREES, _LINEAR]
     recipes = [Recipe.of(encoder, selector, sampler, head) for head in heads]
     if effort != "thorough":
         return recipes
-    model, side = (
-        dict(encoder.arguments).get("model", DEFAULT_NETWORK),
-        dict(encoder.arguments).get("side"),
-    )
+    given = dict(encoder.arguments)
+    model, side = given.get("model", DEFAULT_NETWORK), given.get("side")
     if model == DEFAULT_NETWORK:
         recipes.insert(
             0, Recipe.of(encoder.with_default("side", _SHARPER), selector, sampler, _LINEAR)
