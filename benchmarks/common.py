@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -61,3 +62,16 @@ def command(*arguments):
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, line
     return f"{time.perf_counter() - start:.1f} s, {usage.ru_maxrss / 2**20:.1f} GB"
+
+
+@cache
+def cifar():
+    """The training and the test photos of cifar10-lt, each as a frame and its labels."""
+    from rarebird.data.images import read_photos
+    from rarebird.data.options import ReadOptions
+    from rarebird.data.readers import read_table
+
+    table = read_table(data_folder() / "images" / "cifar10-lt.zip", ReadOptions())
+    photos = read_photos(table, "file", table.columns["file"], []).to_frame("photo")
+    labels = np.array(table.columns["class"].to_pylist())
+    return [(photos[own].reset_index(drop=True), labels[own]) for own in (~table.held, table.held)]

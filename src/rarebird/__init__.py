@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         label,
         load,
         predict,
+        pretrain,
         read,
         resample,
     )
@@ -33,6 +34,7 @@ __all__ = [
     "label",
     "load",
     "predict",
+    "pretrain",
     "read",
     "resample",
 ]

@@ -50,3 +50,13 @@ def one_of(option: str, value: object, choices: Iterable[str]) -> None:
     choices = list(choices)
     if value not in choices:
         raise RarebirdError(f"{option} cannot be {value!r}. {suggest(value, choices)}")
+
+
+def duration(seconds: float) -> str:
+    """
+    >>> duration(45), duration(1_000), duration(40_000)
+    ('45 seconds', '17 minutes', '11 hours')
+    """
+    units = {"day": 86_400, "hour": 3_600, "minute": 60}
+    unit = next((name for name, length in units.items() if seconds >= 2 * length), "second")
+    return count(round(seconds / units.get(unit, 1)), unit)

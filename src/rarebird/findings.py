@@ -48,6 +48,8 @@ Code = Literal[
     "unfamiliar-photos",
     "skipped-files",
     "case-folders",
+    "unlabelled-pool",
+    "collapse",
     "overall-rule",
     "levelled-down",
     "gap-remains",

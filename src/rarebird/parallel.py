@@ -32,6 +32,8 @@ class Run(NamedTuple):
     progress: Progress = silent
     #: One for each enclosing `run_all`, set when that has ended.
     ended: tuple[Event, ...] = ()
+    #: The tasks that run side by side.
+    workers: int = 1
 
 
 _RUN: ContextVar[Run] = ContextVar("run", default=Run())  # noqa: B039  It is immutable.
@@ -39,6 +41,11 @@ _RUN: ContextVar[Run] = ContextVar("run", default=Run())  # noqa: B039  It is im
 
 def current_jobs() -> int:
     return worker_count(_RUN.get().jobs)
+
+
+def cores_each() -> int:
+    """The cores that one task may use, beside the others that are running."""
+    return max(1, current_jobs() // _RUN.get().workers)
 
 
 def tick(stage: str, done: int, total: int) -> None:
@@ -93,21 +100,24 @@ def run_all(
     jobs: int | None,
     progress: Progress = silent,
     stage: str = "",
+    *,
+    in_turn: bool = False,
 ) -> list[R]:
     """Apply `task` to each item and return the results in order.
 
     Each task gets one thread and single-threaded BLAS, so sums are always added in one order.
+    With `in_turn`, one task runs at a time, and may share out the cores itself.
     """
     items = list(items)
-    workers = min(worker_count(jobs), len(items))
+    workers = 1 if in_turn else max(1, min(worker_count(jobs), len(items)))
     results = []
     outer, ended, context = _RUN.get(), Event(), copy_context()
     shown = outer.progress if progress in (silent, tick) else progress
-    context.run(_RUN.set, Run(jobs, shown, (*outer.ended, ended)))
+    context.run(_RUN.set, Run(jobs, shown, (*outer.ended, ended), outer.workers * workers))
     progress(stage, 0, len(items))
     # Warning filters are shared by all threads, so they are set and restored out here.
     with _blas().limit(limits=1), fixed_budget():
-        pool = ThreadPoolExecutor(max(workers, 1))
+        pool = ThreadPoolExecutor(workers)
         try:
             each = pool.map if workers > 1 else map
             for result in each(lambda item: context.copy().run(task, item), items):

@@ -8,7 +8,7 @@ from rarebird.neural.vision import classic
 from rarebird.neural.vision.attacks import attack
 from rarebird.neural.vision.network import Vision, usual_side
 from rarebird.neural.vision.sources import full_name
-from rarebird.neural.vision.training import augmented
+from rarebird.neural.vision.views import PHOTO_VIEWS
 
 
 @pytest.mark.parametrize(
@@ -57,10 +57,8 @@ def test_no_weights_means_an_error_and_never_random_ones(photos):
 
 
 def test_each_photo_of_a_batch_is_augmented_in_its_own_way():
-    changed = augmented(
-        torch.linspace(0, 1, 3 * 16 * 16).view(1, 3, 16, 16).expand(8, -1, -1, -1),
-        np.random.default_rng(0),
-    )
+    photo = torch.linspace(0, 255, 3 * 16 * 16).view(1, 16, 16, 3).byte()
+    changed = PHOTO_VIEWS["gentle"](photo.expand(8, -1, -1, -1), torch.Generator())
     assert len(changed.flatten(1).unique(dim=0)) == 8
     assert 0 <= changed.min() <= changed.max() <= 1
 

@@ -1,7 +1,7 @@
 from typing import NamedTuple
 
 #: The usual order of a recipe's steps. Each slot is also a flag.
-SLOTS = ("encode", "select", "sampler", "learner")
+SLOTS = ("encode", "pretrain", "select", "sampler", "loss", "learner")
 
 
 class Entry(NamedTuple):
@@ -14,7 +14,8 @@ class Entry(NamedTuple):
     @property
     def remedy(self) -> bool:
         """Whether the method itself does something about imbalance."""
-        return self.name in _REMEDIES or (self.slot == "sampler" and self.name != "thin")
+        slots = "pretrain", "sampler", "loss"
+        return self.name in _REMEDIES or (self.slot in slots and self.name not in _NO_REMEDIES)
 
     @property
     def before_encoder(self) -> bool:
@@ -23,7 +24,7 @@ class Entry(NamedTuple):
 
 
 _ON_TABLES = {"clean", "lexicon", "useful-columns", "lexicon-alone", "fine-tune"}
-_ON_TABLES |= {"trends", "group-zscore", "gru", "lstm"}
+_ON_TABLES |= {"trends", "group-zscore", "gru", "lstm", "own-classifier"}
 NETWORKS = {
     "lenet5",
     "alexnet",
@@ -50,6 +51,7 @@ ON_PHOTOS = NETWORKS | {
 ON_PHOTOS |= {"seg-threshold", "seg-edge", "seg-region", "seg-meanshift"}
 _ON_TABLES |= ON_PHOTOS - {"photos"}
 
+_NO_REMEDIES = {"thin", "cross-entropy"}
 _REMEDIES = {"balanced-forest", "adac1", "adac2", "adac3", "rusboost", "smoteboost"}
 _REMEDIES |= {"smote-bagging", "smote-adaboost", "scut-rfe", "smote-cnn-boost"}
 
@@ -76,6 +78,35 @@ ENTRIES = (
         ("useful-columns", "UsefulColumns", "Before an encoder: drop columns that add nothing out of fold", ""),
         ("trends", "SequenceTrends", "Before an encoder: add each sequence's level, trend and spread", ""),
         ("group-zscore", "GroupZScore", "Before an encoder: standardise grades within each school", "Fitrianah 2026"),
+    ),
+    *_slot(
+        "pretrain", "pretraining",
+        ("simclr", "SimClr", "Two views of a row find each other in the batch", "Chen 2020"),
+        ("moco", "Moco", "A view finds its key among those of a slow copy", "He 2020"),
+        ("byol", "Byol", "A view predicts a slow copy's embedding, with no negatives", "Grill 2020"),
+        ("simsiam", "SimSiam", "A view predicts the other's embedding, with no slow copy", "Chen 2021"),
+        ("sdclr", "Sdclr", "SimCLR against a pruned twin, which stresses rare rows", "Jiang 2021"),
+        ("isd", "Isd", "A strong view resembles past rows as a weak one does", "Tejankar 2021"),
+        ("mak", "Mak", "SimCLR again after adding the most useful unlabelled rows", "Jiang 2021"),
+        ("aag", "Aag", "A third, heavy view, and no positive in the denominator", "after Tu 2020"),
+        ("disco", "Disco", "MoCo for a small network that also copies a teacher", "Gao 2022"),
+        ("procl", "Procl", "MoCo whose negatives weigh by their cluster's distance", "after Gao 2025"),
+        ("moco-cxr", "MocoCxr", "MoCo from pretrained weights, with views fit for X-rays", "Sowrirajan 2021"),
+        ("medaug", "MedAug", "MoCo-CXR on pairs of one patient's photos", "Vu 2021"),
+        ("micle", "Micle", "SimCLR, then pairs of one case's rows", "after Azizi 2021"),
+        ("sscl", "Sscl", "SimCLR for images with any number of bands", "after Hou 2021"),
+        ("xdomain", "CrossDomain", "Neighbouring patches, across sensors with different bands", "after Lee 2022"),
+        ("supcon", "SupCon", "With labels: the rows of a class draw together", "Khosla 2020"),
+        ("cl", "Cl", "With labels: SupCon, drawing each class equally often", "after Marrakchi 2021"),
+        ("fcl", "Fcl", "With labels: SupCon that stresses the hard positives", "after Zhang 2021"),
+        ("afcl", "Afcl", "With labels: that, and a push on the negatives", "Vito 2022"),
+        ("kcl", "Kcl", "With labels: the same number of positives for every class", "Kang 2021"),
+        ("tsc", "Tsc", "With labels: KCL towards evenly spread targets", "Li 2022"),
+        ("bcl", "Bcl", "With labels: classes weigh alike, beside a logit-adjusted classifier", "Zhu 2022"),
+        ("score", "Score", "With labels: submodular losses that part the classes", "Majee 2023"),
+        ("msc", "Msc", "With labels: several to a row, each with a prototype", "Audibert 2024"),
+        ("proco", "Proco", "With labels: prototypes, and hard pairs mixed from them", "after Yang 2022"),
+        ("hcle", "Hcle", "With labels: learns the largest class, and scores what is unlike it", "after Li 2024"),
     ),
     *_slot(
         "select", "selectors",
@@ -112,6 +143,16 @@ ENTRIES = (
         ("cvae", "Cvae", "New rows from a conditional variational autoencoder", "after Sohn 2015"),
         ("reweighing", "Reweighing", "Weigh rows so that class and group are independent", "Kamiran 2012"),
         ("thin", "ThinSampler", "Cap the rows of a large table, keeping rare classes whole", ""),
+    ),
+    *_slot(
+        "loss", "losses",
+        ("cross-entropy", "CrossEntropy", "The plain loss of a neural learner", ""),
+        ("focal", "Focal", "Less weight on the rows that are already right", "Lin 2017"),
+        ("cb-focal", "ClassBalancedFocal", "Focal, with classes weighed by their effective numbers", "Cui 2019"),
+        ("logit-adjust", "LogitAdjust", "Wider margins for rare classes, by their log shares", "Menon 2021"),
+        ("pml", "ProgressiveMargin", "Learned margins and a curriculum, for ordered classes", "after Deng 2021"),
+        ("balanced-sampling", "BalancedSampling", "Cross-entropy, drawing each class equally often", ""),
+        ("retrain-classifier", "RetrainClassifier", "Cross-entropy, then the last layer again on balanced draws", "Kang 2020"),
     ),
     *_slot(
         "learner", "learners",
@@ -156,6 +197,7 @@ ENTRIES = (
         ("psoriasis-cnn", "PsoriasisCnn", "That network for photos, from scratch", "after Roslan 2020"),
         ("pca-cnn", "PcaCnn", "A network on photos rebuilt from their principal components", "after Jacob 2021"),
         ("smote-cnn-boost", "SmoteCnnBoost", "SMOTE on pixels, a network, then boosting on its features", "after Gao 2024"),
+        ("own-classifier", "OwnClassifier", "The classifier that --pretrain bcl, proco or hcle trained", ""),
         ("lexicon-alone", "LexiconRule", "Thresholds on each text's mean word polarity", "after Rani 2021"),
         ("weka-nb", "WekaNaiveBayes", "WEKA's naive Bayes, Gaussian even for words", "John 1995"),
         ("weka-smo", "WekaSmo", "WEKA's linear support vector machine, with votes of class pairs", "Platt 1998"),

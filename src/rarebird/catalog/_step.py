@@ -9,7 +9,10 @@ from typing import Any, Self
 from rarebird.catalog._entries import ENTRIES, NETWORKS, Entry
 from rarebird.catalog._syntax import split_outside, unbracket
 from rarebird.errors import RarebirdError, suggest
+from rarebird.extras import how_to_install
 
+#: In the folder that `pretrain` writes.
+ENCODER_FILE = "encoder.safetensors"
 Value = str | int | float | bool | None
 _WORDS: dict[str, Value] = {"true": True, "false": False, "none": None}
 
@@ -35,7 +38,10 @@ def entry(name: str, slot: str | None = None) -> Entry:
 def make_method(name: str, **arguments: Any) -> Any:
     """Build a catalogued method as an unfitted estimator."""
     module, _, attribute = entry(name).target.partition(":")
-    method = getattr(import_module(module), attribute)()
+    try:
+        method = getattr(import_module(module), attribute)()
+    except ModuleNotFoundError as error:
+        raise RarebirdError(f"{name!r} needs {error.name}. {how_to_install('torch')}") from error
     known = method.get_params(deep=False)
     for key in sorted(arguments.keys() - known.keys()):
         hint = suggest(key, known) if known else "It takes none."
@@ -51,10 +57,10 @@ def _value(text: str) -> Value:
 
 
 def _names_weights(text: str) -> bool:
-    """Whether it is a model's name on the Hugging Face hub or a folder, rather than a method."""
+    """Whether it is a model's name on the Hugging Face hub or a path, rather than a method."""
     if text.partition(":")[0].strip().lower() in list_methods():
         return False
-    return "/" in text or os.path.isdir(text)  # noqa: PTH112  It never raises.
+    return "/" in text or os.path.exists(text)  # noqa: PTH110  It never raises.
 
 
 @dataclass(frozen=True)
@@ -74,8 +80,10 @@ class Step:
         text = unbracket(str(text))
         if slot == "encode" and (text in NETWORKS or text.startswith(("timm/", "torchvision/"))):
             return cls("photos", (("model", text),))
-        if slot == "encode" and _names_weights(text):
-            return cls("sentences", (("model", f"({text})" if set(text) & set(",+") else text),))
+        if slot == "encode" and _names_weights(text := os.path.expanduser(text)):  # noqa: PTH111
+            ours = any(map(os.path.isfile, [text, f"{text}/{ENCODER_FILE}"]))
+            model = f"({text})" if set(text) & set(",+") else text
+            return cls("photos" if ours else "sentences", (("model", model),))
         name, _, rest = text.partition(":")
         if slot == "learner" and name.strip().lower() == "lexicon":
             name = "lexicon-alone"

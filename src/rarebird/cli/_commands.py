@@ -81,8 +81,11 @@ def fit(
     jobs: f.Jobs = None,
     device: f.Device = "auto",
     encode: f.Encode = None,
+    pretrain: f.Pretrain = None,
+    unlabelled: f.Unlabelled = None,
     select: f.Select = None,
     sampler: f.Sampler = None,
+    loss: f.Loss = None,
     learner: f.Learner = None,
     recipe: f.Recipe = None,
     sheet: f.Sheet = None,
@@ -162,12 +165,16 @@ def compare(
     force: f.Force = False,
     data: f.StudyData = None,
     encode: f.Encoders = None,
+    pretrain: f.Pretrains = None,
+    unlabelled: f.Unlabelled = None,
     select: f.Selectors = None,
     sampler: f.Samplers = None,
+    loss: f.Losses = None,
     learner: f.Learners = None,
     recipe: f.Recipes = None,
     decisions: f.Decisions = None,
     baseline: f.Baseline = None,
+    network: f.Network = None,
     title: f.Title = None,
     use: f.Use = None,
     drop: f.Drop = None,
@@ -241,6 +248,30 @@ def resample(
     """Write the table with its classes balanced."""
     frame = _call("resample", locals())
     show(frame.attrs["summary"], frame.attrs["findings"], {"Table": output})
+
+
+@app.command()
+def pretrain(
+    images: f.Images,
+    *,
+    method: f.Method = "simclr",
+    output: f.EncoderFolder,
+    force: f.Force = False,
+    epochs: f.Epochs = None,
+    encode: f.Start = None,
+    target: f.PretrainTarget = None,
+    groups: f.Groups = None,
+    unlabelled: f.Unlabelled = None,
+    photos: f.Photos = None,
+    photo_id: f.PhotoId = None,
+    seed: f.Seed = 0,
+    jobs: f.Jobs = None,
+    device: f.Device = "auto",
+) -> None:
+    """Train an encoder on photos, which need no labels."""
+    if result := _call("pretrain", locals()):
+        files = {"Report": output / "report.html", "Encoder, for --encode": output}
+        show(result.summary, result.findings, files)
 
 
 @app.command()
@@ -319,7 +350,7 @@ def label(
 
 @app.command()
 def methods(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
-    """List the encoders, selectors, samplers and learners."""
+    """List the methods for each step of a recipe."""
     from rarebird.catalog import ENTRIES
 
     lines = [{"name": e.name, "slot": e.slot, "summary": e.summary} for e in ENTRIES]

@@ -86,7 +86,8 @@ Jobs = Annotated[int | None, _flag("N", "Cores to use.  [default: all]")]
 
 Device = Annotated[str, _flag("NAME", "Where networks run: auto, cpu, cuda, cuda:N or mps.")]
 Encode = Annotated[
-    str | None, _flag("NAME", "An encoder of `rarebird methods`, or a Hugging Face name or folder.")
+    str | None,
+    _flag("NAME", "An encoder of `rarebird methods` or `pretrain`, or a Hugging Face name."),
 ]
 Select = Annotated[
     str | None, _flag("NAME", "Keep the features that this method picks, as NAME:k=20.")
@@ -96,6 +97,26 @@ Learner = Annotated[
     str | None, _flag("NAME", "Use this learner alone, as NAME or NAME:key=value,key=value.")
 ]
 
+Pretrain = Annotated[str | None, _flag("NAME", "First learn an embedding with this method.")]
+Unlabelled = Annotated[Path | None, _flag("DATA", "Further rows or photos to pretrain on.")]
+Loss = Annotated[str | None, _flag("NAME", "Train a neural learner with this loss.")]
+Pretrains = Annotated[list[str] | None, _flag("NAME", "A pretraining to try, or none. Likewise.")]
+Losses = Annotated[list[str] | None, _flag("NAME", "A loss to try, or none. Likewise.")]
+Network = Annotated[
+    str | None, _flag("KEY=VALUE,...", "One network and budget for all, as model=resnet8,epochs=9.")
+]
+Images = Annotated[
+    Path, Argument(metavar="IMAGES", help="A folder or zip of photos, or a table of their paths.")
+]
+EncoderFolder = Annotated[
+    Path, Option("--output", "-o", metavar="ENCODER", help="The folder for the encoder and report.")
+]
+Method = Annotated[str, _flag("NAME", "A pretrain method, as NAME or NAME:key=value,key=value.")]
+Epochs = Annotated[int | None, _flag("N", "Passes over the photos.  [default: 100]")]
+Start = Annotated[
+    str | None, _flag("NAME", "A pretrained network or encoder to go on from.  [default: none]")
+]
+PretrainTarget = Annotated[str | None, _flag("COL", "A table's labels, if the method needs them.")]
 Recipe = Annotated[
     str | None, _flag("STEPS", "All the steps in order, as 'scut + rfe + logistic'.")
 ]

@@ -10,6 +10,7 @@ from rarebird.arrays import Flags, Floats, Ints, Rows, take_rows
 from rarebird.data.columns import Column
 from rarebird.data.sensitive import Attribute
 from rarebird.data.target import Target
+from rarebird.data.unlabelled import Unlabelled
 from rarebird.findings import Code, Finding
 from rarebird.forms import Sequences
 
@@ -24,7 +25,7 @@ _BY_ROW: tuple[str, ...] = (
     "weights",
     "dates",
 )
-_BY_ROW += ("sensitive", "preset")
+_BY_ROW += ("sensitive", "preset", "metadata")
 
 
 @dataclass(eq=False)
@@ -58,6 +59,9 @@ class Dataset:
     sensitive: pd.DataFrame | None = None
     #: The columns that are measures in periods. Some may since have been left out.
     sequences: Sequences = field(default_factory=Sequences)
+    #: For pretraining: the columns by which it pairs rows, and further rows.
+    metadata: pd.DataFrame | None = None
+    unlabelled: Unlabelled | None = None
 
     @property
     def Y(self) -> Ints:

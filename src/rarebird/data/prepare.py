@@ -237,6 +237,15 @@ def without_photo(features: Rows) -> Flags:
     return features.isna().all(axis=1).to_numpy()
 
 
+def metadata_of(table: Table, names: Sequence[str]) -> pd.DataFrame:
+    """Columns as categories, for pairing rows. One that the table lacks is blank."""
+    found = {name: table.find(name) for name in names}
+    columns = {
+        name: _levels(table, own).astype(object) if own else None for name, own in found.items()
+    }
+    return pd.DataFrame(columns, range(table.n_rows))
+
+
 def _levels(table: Table, name: str) -> "pd.Series":
     text = category_text(Column(name, "category"), table.columns[name])
     return pd.Series(find_levels(text).categorical())

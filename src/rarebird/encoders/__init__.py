@@ -2,7 +2,9 @@
 
 from rarebird.encoders._clean import CleanText
 from rarebird.encoders._columns import ColumnEncoder
+from rarebird.encoders._encoder_file import EncoderFile
 from rarebird.encoders._lexicon import LexiconScore
+from rarebird.encoders._networks import TrainsNetwork, UsesNetwork
 from rarebird.encoders._ngrams import NgramEncoder
 from rarebird.encoders._photos import (
     EdgeSegmenter,
@@ -10,10 +12,9 @@ from rarebird.encoders._photos import (
     PhotoEncoder,
     RegionSegmenter,
     ThresholdSegmenter,
-    UsesNetwork,
 )
 from rarebird.encoders._sentences import SentenceEncoder, UsesEncoder
-from rarebird.encoders._sequences import GroupZScore, SequenceTrends
+from rarebird.encoders._sequences import GroupZScore, SequenceTrends, recurrent_inputs
 from rarebird.encoders._useful import UsefulColumns
 from rarebird.encoders._weka_words import WekaWords
 
@@ -21,6 +22,7 @@ __all__ = [
     "CleanText",
     "ColumnEncoder",
     "EdgeSegmenter",
+    "EncoderFile",
     "GroupZScore",
     "LexiconScore",
     "MeanShiftSegmenter",
@@ -30,8 +32,10 @@ __all__ = [
     "SentenceEncoder",
     "SequenceTrends",
     "ThresholdSegmenter",
+    "TrainsNetwork",
     "UsefulColumns",
     "UsesEncoder",
     "UsesNetwork",
     "WekaWords",
+    "recurrent_inputs",
 ]

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -6,42 +7,16 @@ from scipy import linalg
 
 from rarebird.arrays import Floats, Matrix, Rows
 from rarebird.data.frames import with_photos
+from rarebird.encoders._networks import UsesNetwork
 from rarebird.encoders._ngrams import NgramEncoder
 from rarebird.encoders._table_step import TableStep
 from rarebird.forms import Backbone, Form, PhotoCode, Segment
-from rarebird.method import FLAG, FRACTION, NAME, POSITIVE, Method, whole
-from rarebird.neural.vision.sources import DEFAULT_NETWORK, DEFAULT_SIDE, find_weights, full_name
-from rarebird.photos import photo_columns
+from rarebird.method import FLAG, FRACTION, POSITIVE, whole
+from rarebird.photos import Bands, photo_columns, photos_in
 
 _LENGTH = 5.5  # of a typical row, at which one penalty suits it and the other columns
 _FLOOR = 0.02  # of the mean deviation, added to each
 _SAMPLE = 3_000  # photos that are enough for the scale and the axes
-
-
-class UsesNetwork(Method):
-    """
-    Parameters
-    ----------
-    model : str
-        A catalogued network, any of timm's, or `torchvision/NAME`.
-    side : int or None
-        The pixels of the square into which a photo is squeezed. None is the network's usual.
-    """
-
-    model: str = DEFAULT_NETWORK
-    side: int | None = None
-    _rules = {"model": NAME, "side": whole(8).or_none()}
-
-    def network(self) -> tuple[str, int]:
-        name = full_name(self.model)
-        if self.side or self.model == DEFAULT_NETWORK:
-            return name, self.side or DEFAULT_SIDE
-        from rarebird.neural.vision.network import usual_side
-
-        return name, usual_side(name)
-
-    def outside_inputs(self) -> str:
-        return find_weights(self.network()[0]).digest
 
 
 class PhotoEncoder(UsesNetwork, NgramEncoder):
@@ -62,19 +37,26 @@ class PhotoEncoder(UsesNetwork, NgramEncoder):
     _rules = {"pooled": FLAG, "components": whole(1).or_none()}
 
     def _checked(self, X: Rows, *, reset: bool) -> Rows:
+        if reset:
+            self.notes_: list[str] = []
         return super()._checked(with_photos(X), reset=reset)
+
+    def _backbone(self) -> Backbone:
+        return replace(self.start(), pooled=self.pooled)
 
     def _encode_photos(
         self, values: "pd.Series", rng: np.random.Generator
     ) -> tuple[Form, Matrix] | None:
-        name, side = self.network()
-        weights, there = find_weights(name), values.dropna()
-        if not len(there):
+        if not len(there := values.dropna()):
             return None
-        backbone = Backbone(name, side, weights.revision, weights.digest, self.pooled)
-        vectors = backbone.embed(there.iloc[np.sort(rng.permutation(len(there))[:_SAMPLE])])[
-            0
-        ].astype(np.float32)
+        backbone = self._backbone()
+        some = there.iloc[np.sort(rng.permutation(len(there))[:_SAMPLE])]
+        if not backbone.bands and Bands.of([own for own in photos_in(some[:10]) if own]):
+            self.notes_.append(
+                "These images have bands that a network for colour photos cannot take, so it saw "
+                "one page or a false-colour copy. --pretrain sscl and --learner cnn use them all."
+            )
+        vectors = backbone.embed(some)[0].astype(np.float32)
         centre, spread = vectors.mean(axis=0), vectors.std(axis=0)
         scale = (_LENGTH / np.sqrt(len(spread)) / (spread + _FLOOR * spread.mean() + 1e-6)).astype(
             np.float32

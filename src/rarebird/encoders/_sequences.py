@@ -1,9 +1,11 @@
 """Steps that prepare measures which were taken in several periods."""
 
+from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import pandas as pd  # noqa: F401  For the examples.
+import pandas as pd
 
 from rarebird.arrays import Rows
 from rarebird.catalog import unbracket
@@ -12,9 +14,10 @@ from rarebird.data.checks._names import words
 from rarebird.data.sequences import sequences_in
 from rarebird.encoders._table_step import TableStep
 from rarebird.errors import RarebirdError, suggest
-from rarebird.forms import CategoryCode, Form, GroupScale, Sequences, Trends
+from rarebird.forms import CategoryCode, Form, GroupScale, Sequences, Steps, Trends
 from rarebird.method import whole
 
+_BINS, _ROWS_PER_BIN, _RAMPS = 16, 150, 128
 _SCHOOL = {
     "school",
     "institution",
@@ -105,3 +108,27 @@ class GroupZScore(TableStep):
             for table, usual in zip(own, everyone, strict=True)
         )
         return GroupScale(by, tuple(names), means, scales)
+
+
+def recurrent_inputs(sequences: Sequences, X: Rows) -> Steps:
+    """The ramps, between quantiles, let a small network tell near values apart."""
+    values = pd.DataFrame(
+        sequences.cube(X[:: 1 + len(X) // 5_000]).reshape(-1, len(sequences.measures))
+    )
+    bins = min(_BINS, len(X) // _ROWS_PER_BIN, _RAMPS // values.shape[1])
+    edges = [
+        np.unique(own.quantile(np.linspace(0, 1, bins + 1)).dropna()) for _, own in values.items()
+    ]
+    ramps = np.array([(j, *ends) for j, own in enumerate(edges) for ends in pairwise(own)]).reshape(
+        -1, 3
+    )
+    centre, scale = values.mean().fillna(0), values.std().replace(0, np.nan).fillna(1)
+    steps = Steps(
+        sequences,
+        centre.to_numpy(),
+        scale.to_numpy(),
+        ramps[:, 0].astype(int),
+        ramps[:, 1:].T,
+        np.zeros(len(ramps)),
+    )
+    return replace(steps, offsets=np.nanmean(steps.ramps(values.to_numpy()), axis=0))

@@ -20,7 +20,15 @@ from rarebird.forms._compose import (
 from rarebird.forms._encoding import CategoryCode, ColumnEncoding, DateCode, NumberCode, Scale
 from rarebird.forms._linear import Constant, Linear
 from rarebird.forms._ngrams import NgramCode, count_ngrams
-from rarebird.forms._photos import Backbone, Familiar, PhotoCode, Segment, with_edit
+from rarebird.forms._photos import (
+    REBUILT,
+    Backbone,
+    Familiar,
+    Novelty,
+    PhotoCode,
+    Segment,
+    with_edit,
+)
 from rarebird.forms._pretrained import Pretrained, SentenceCode, TunedText, written
 from rarebird.forms._rows import Kernel, Nearest, Neighbours, Points
 from rarebird.forms._sequences import GroupScale, Recurrent, Sequences, Steps, Trends
@@ -29,6 +37,7 @@ from rarebird.forms._votes import Duels, PairVotes, Vote
 from rarebird.forms._words import Polarity, Rewrite, WordCode, weka_words
 
 __all__ = [
+    "REBUILT",
     "Append",
     "Backbone",
     "Bells",
@@ -53,6 +62,7 @@ __all__ = [
     "Nearest",
     "Neighbours",
     "NgramCode",
+    "Novelty",
     "NumberCode",
     "PairVotes",
     "PhotoCode",

@@ -11,6 +11,8 @@ LINKS: dict[str, Callable[[Floats], Floats]] = {
     # One score: the log-odds of the second of two classes.
     "logistic": lambda scores: softmax(np.hstack([np.zeros_like(scores), scores])),
     "tanh": np.tanh,
+    "relu": lambda scores: scores.clip(0),
+    "unit": lambda scores: scores / (np.linalg.norm(scores, axis=1, keepdims=True) + 1e-12),
     "fourier": lambda scores: np.hstack([np.cos(scores), np.sin(scores)]),
 }
 

@@ -143,6 +143,10 @@ class Recurrent(Form, stored_as="recurrent"):
     def check(self) -> None:
         require(self.cell in ("gru", "lstm"), "unknown cell")
 
+    @property
+    def arrays(self) -> tuple[Floats, ...]:
+        return self.from_input, self.from_state, self.input_bias, self.state_bias
+
     def apply(self, X: Rows) -> Floats:
         steps, lengths = self.steps.of(X)
         state, memory = np.zeros((2, len(X), len(self.from_state)))

@@ -30,6 +30,7 @@ from rarebird.learners._forests import BalancedForest, ExtraTrees, ObliqueForest
 from rarebird.learners._kernel import FourierKernel
 from rarebird.learners._linear import Logistic
 from rarebird.learners._neighbours import NearestNeighbours
+from rarebird.learners._neural import NeuralLearner, OwnClassifier
 from rarebird.learners._perceptron import Perceptron
 from rarebird.learners._recurrent import Gru, Lstm
 from rarebird.learners._reptree import RepTree, WekaBagging
@@ -65,8 +66,10 @@ __all__ = [
     "Lstm",
     "NaiveBayes",
     "NearestNeighbours",
+    "NeuralLearner",
     "ObliqueForest",
     "OverFeat",
+    "OwnClassifier",
     "PcaCnn",
     "Perceptron",
     "PhotoNetwork",

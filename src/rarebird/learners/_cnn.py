@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 
 from rarebird.arrays import Array, Floats, Ints, Rows
-from rarebird.encoders import UsesNetwork
+from rarebird.encoders import TrainsNetwork
 from rarebird.errors import RarebirdError
-from rarebird.forms import Backbone, Chain, ColumnEncoding, Form, Keep, Linear, PhotoCode
-from rarebird.learners._base import TableLearner
+from rarebird.forms import Backbone, Chain, Form, Linear
 from rarebird.learners._boosting import BoostedTrees
-from rarebird.method import FLAG, POSITIVE, between, new_seed, whole
-from rarebird.neural.vision.sources import WRITTEN, find_weights
+from rarebird.learners._neural import FollowsPretraining, NeuralLearner
+from rarebird.method import among, between, new_seed, whole
+from rarebird.neural.vision.sources import VIEWS, WRITTEN
 from rarebird.photos import photo_columns, photos_in
 from rarebird.samplers import SmoteSource
 
 
-class PhotoNetwork(UsesNetwork, TableLearner):
+class PhotoNetwork(TrainsNetwork, NeuralLearner, FollowsPretraining):
     """Any network for photos under a linear head, fine-tuned or from scratch.
 
     Parameters
@@ -27,49 +27,40 @@ class PhotoNetwork(UsesNetwork, TableLearner):
         None starts from pretrained weights, unless the network is one written here, which has none.
     frozen : float
         The share of the parameters, from the first, that stay as they are.
-    epochs, rate : or None
-        None is 8 at 0.0003 (0.00005 for a transformer), or from scratch 30 at 0.001.
+    epochs : int or None
+        None is 8, or from scratch 30.
     batch : int
-    augment : bool
-        Crop, turn, mirror and relight each photo afresh in every epoch.
+    augment : bool or str
+        The kind of view that each photo is given afresh in every epoch. True is "gentle".
     """
 
-    model: str = "resnet18"
-    pretrained: bool | None = None
     frozen: float = 0.0
     epochs: int | None = None
-    rate: float | None = None
     batch: int = 32
-    augment: bool = True
+    augment: bool | str = True
     _rules = {
-        "pretrained": FLAG.or_none(),
         "frozen": between(0, 1),
         "epochs": whole(1).or_none(),
-        "rate": POSITIVE.or_none(),
         "batch": whole(3),
-        "augment": FLAG,
+        "augment": among(True, False, *VIEWS),
     }
 
     @property
-    def _pretrained(self) -> bool:
-        return self.model not in WRITTEN if self.pretrained is None else self.pretrained
-
-    def outside_inputs(self) -> str:
-        return super().outside_inputs() if self._pretrained else ""
+    def from_scratch(self) -> bool:
+        return self.model in WRITTEN if self.pretrained is None else not self.pretrained
 
     def _axes(self, images: Array, rng: np.random.Generator) -> dict[str, Floats]:
         return {}
 
     @contextmanager
     def _images(
-        self, X: Rows, y: Ints, side: int, rng: np.random.Generator
+        self, X: Rows, y: Ints, start: Backbone, rng: np.random.Generator
     ) -> Iterator[tuple[Array, Ints]]:
         """The pixels to train on, and the row that each comes from."""
         from rarebird.neural.vision.training import decoded
 
-        rows = np.flatnonzero(X.notna())
-        with decoded([own for own in photos_in(X) if own], side) as images:
-            yield images, rows
+        with decoded([own for own in photos_in(X) if own], start.side, start.bands) as images:
+            yield images, np.flatnonzero(X.notna())
 
     def _head(
         self, trained: Backbone, linear: Linear, images: Array, y: Ints, weights: Floats
@@ -77,46 +68,38 @@ class PhotoNetwork(UsesNetwork, TableLearner):
         return linear
 
     def _learn(self, X: Rows, y: Ints, weights: Floats, rng: np.random.Generator) -> Form:
-        name, side = self.network()
         if not (columns := photo_columns(X)) or X[columns[0]].count() < 2:
             raise RarebirdError(f"{self.title} needs a column of photos.")
-        from rarebird.neural.vision.network import Vision
+        start: Backbone = self._pretrained_part("backbone_", "a network for photos")
+        start = start or self.start_for([own for own in photos_in(X[columns[0]]) if own])
         from rarebird.neural.vision.training import train_network
+        from rarebird.neural.vision.views import photo_views
 
-        start = find_weights(name) if self._pretrained else None
-        if self.pretrained is None and not start:
+        if (fresh := not (start.digest or start.names)) and self.pretrained is None:
             self.notes_.append(
-                f"{name!r} has no pretrained weights, so it was trained from scratch."
+                f"{start.name!r} has no pretrained weights, so it was trained from scratch."
             )
-        rate = 1e-3 if not start else 5e-5 if "vit" in name or "swin" in name else 3e-4
-        with self._images(X[columns[0]], y, side, rng) as (images, rows):
-            axes = self._axes(images, rng)
-            network = Vision(name, side, start, new_seed(rng), len(axes.get("axes", ())))
-            network.set_state(axes)
-            frozen = self.frozen if start else 0.0
-            state, slopes, bias, self.losses_ = train_network(
+        epochs, frozen = self.epochs or (30 if fresh else 8), 0.0 if fresh else self.frozen
+        kind = "gentle" if self.augment is True else self.augment
+        with self._images(X[columns[0]], y, start, rng) as (images, rows):
+            steps = epochs * len(rows) // self.batch
+            descent, rate = self.descent(start, steps, self.batch, (1e-3, 3e-4))
+            network = start.with_state(self._axes(images, rng)).build(new_seed(rng))
+            taught = train_network(
                 network,
                 images,
-                y[rows],
-                weights[rows],
-                rng,
-                classes=int(y.max()) + 1,
-                epochs=self.epochs or (8 if start else 30),
-                rate=self.rate or rate,
+                self._lesson(y[rows], weights[rows], rng),
+                photo_views(kind, banded=bool(start.bands)) if kind else None,
+                descent,
+                epochs=epochs,
+                rate=rate,
                 batch=self.batch,
                 frozen=frozen,
-                augment=self.augment,
+                compiled=self.compile,
             )
-            # With nothing frozen, the model holds every weight and needs no others.
-            revision, digest = (start.revision, start.digest) if start and frozen else (None, None)
-            trained = Backbone(
-                name, side, revision, digest, False, tuple(state), tuple(state.values())
-            )
-            head = self._head(
-                trained, Linear(slopes, bias, "softmax"), images, y[rows], weights[rows]
-            )
-        code = PhotoCode(trained, np.zeros(network.width, "f4"), np.ones(network.width, "f4"))
-        return Chain((Keep((columns[0],)), ColumnEncoding((columns[0],), (code,)), head))
+            trained = start.with_state(network.state(), whole=not frozen)
+            head = self._head(trained, self._taught(taught), images, y[rows], weights[rows])
+        return Chain((*trained.features_of(columns[0], network.width), head))
 
 
 class PcaCnn(PhotoNetwork):
@@ -154,14 +137,14 @@ class SmoteCnnBoost(PhotoNetwork):
 
     @contextmanager
     def _images(
-        self, X: Rows, y: Ints, side: int, rng: np.random.Generator
+        self, X: Rows, y: Ints, start: Backbone, rng: np.random.Generator
     ) -> Iterator[tuple[Array, Ints]]:
-        with super()._images(X, y, side, rng) as (images, rows):
+        with super()._images(X, y, start, rng) as (images, rows):
             counts = np.bincount(y[rows], minlength=y.max() + 1)
             source = SmoteSource(np.array(images).reshape(len(rows), -1), y[rows], 5, rng)
         flat, parents = source.draw(np.arange(len(rows)), (counts.max() - counts) * (counts > 0))
         self.tilt_ = self.tilt_ * counts.max() / counts.clip(1)
-        yield flat.reshape(-1, side, side, 3), rows[parents]
+        yield flat.reshape(-1, *images.shape[1:]), rows[parents]
 
     def _head(
         self, trained: Backbone, linear: Linear, images: Array, y: Ints, weights: Floats

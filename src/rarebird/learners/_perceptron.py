@@ -3,12 +3,14 @@ from sklearn.neural_network import MLPClassifier
 
 from rarebird.arrays import Floats, Ints, Matrix
 from rarebird.forms import Chain, Form, Linear
-from rarebird.learners._base import Learner
+from rarebird.learners._neural import NeuralLearner
 from rarebird.method import POSITIVE, new_seed, whole
 
 
-class Perceptron(Learner):
+class Perceptron(NeuralLearner):
     """A network with one hidden layer of tanh units, trained on all rows at once by L-BFGS.
+
+    With a `loss`, PyTorch trains it in batches instead.
 
     Parameters
     ----------
@@ -17,16 +19,32 @@ class Perceptron(Learner):
     penalty : float
         The strength of the ridge penalty.
     steps : int
-        The most steps of training.
+        The most steps of L-BFGS.
+    epochs : int or None
+        With a `loss`. None is 30, or fewer for more than 50,000 rows.
     """
 
     units: int = 32
     penalty: float = 1.0
     steps: int = 80
+    epochs: int | None = None
 
-    _rules = {"units": whole(1), "penalty": POSITIVE, "steps": whole(1)}
+    _rules = {
+        "units": whole(1),
+        "penalty": POSITIVE,
+        "steps": whole(1),
+        "epochs": whole(1).or_none(),
+    }
 
     def _learn(self, X: Matrix, y: Ints, weights: Floats, rng: np.random.Generator) -> Form:
+        if self.loss is not None:
+            lesson, epochs = self._lesson(y, weights, rng), int(np.clip(1.5e6 / len(y), 5, 30))
+            from rarebird.neural.shallow import fit_perceptron
+
+            hidden, head = fit_perceptron(
+                X, lesson, units=self.units, epochs=self.epochs or epochs, penalty=self.penalty
+            )
+            return Chain((Linear(*hidden), self._taught(head)))
         network = MLPClassifier(
             (self.units,),
             activation="tanh",

@@ -10,6 +10,7 @@ from rarebird.encoders import ColumnEncoder, LexiconScore, UsesEncoder
 from rarebird.forms import Chain, Constant, Form, Keep, Pretrained, TunedText, written
 from rarebird.learners._base import TableLearner
 from rarebird.learners._linear import fit_logistic
+from rarebird.learners._neural import NeuralLearner
 from rarebird.method import NAME, POSITIVE, between, whole
 
 _LEAST_STEPS = 200  # that a small set is given, in up to `_MOST_EPOCHS`
@@ -54,7 +55,7 @@ class LexiconRule(TextLearner):
         return Chain((lexicon.form_, encoder.form_, head))
 
 
-class FineTunedEncoder(UsesEncoder, TextLearner):
+class FineTunedEncoder(UsesEncoder, NeuralLearner, TextLearner):
     """A pretrained text encoder and a linear head, trained together on the labels.
 
     The fitted model holds the changes to the encoder's weights, and needs the weights themselves.
@@ -87,27 +88,24 @@ class FineTunedEncoder(UsesEncoder, TextLearner):
 
         (texts, filled), shares = written(X, columns), np.bincount(y, weights) / len(y)
         enough = int(np.clip(_LEAST_STEPS * self.batch / len(texts), 2, _MOST_EPOCHS))
-        changes, *head = fine_tune(
+        changes, trained = fine_tune(
             encoder,
             texts,
-            y[filled],
-            weights[filled],
-            rng,
-            classes=len(shares),
+            self._lesson(y[filled], weights[filled], rng),
             tokens=self.tokens,
             epochs=self.epochs or enough,
             rate=self.rate * min(1, 384 / encoder.network.config.hidden_size) ** 2,
             batch=self.batch,
             frozen=self.frozen,
         )
-        blank = np.bincount(y[~filled], weights[~filled], len(shares)) + shares
-        base, (slopes, bias) = Pretrained.of(encoder, self.tokens, 1), head
+        blank = (np.bincount(y[~filled], weights[~filled], len(shares)) + shares) * trained.tilt
+        base, head = Pretrained.of(encoder, self.tokens, 1), self._taught(trained)
         return TunedText(
             base,
             columns,
             tuple(changes),
             tuple(changes.values()),
-            slopes,
-            bias,
+            head.weights,
+            head.bias,
             blank / blank.sum(),
         )

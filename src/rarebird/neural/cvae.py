@@ -84,7 +84,7 @@ def fit_cvae(
     # Rare conditions are drawn more often, since they are the ones that will be asked for.
     chance = 1 / np.sqrt(np.bincount(conditions)[conditions])
 
-    def batches() -> Sequence[Tensor]:
+    def batches(epoch: int) -> Sequence[Tensor]:
         return list(torch.from_numpy(rng.choice(len(x), (steps, _BATCH), p=chance / chance.sum())))
 
     def loss_of(rows: Tensor) -> Tensor:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import wraps
+from functools import cache, wraps
 from typing import Any, ParamSpec, TypeVar
 
 from rarebird.errors import RarebirdError
@@ -52,6 +52,7 @@ def chosen_device() -> Any:
     return torch.device(asked)
 
 
+@cache
 def fast_precision(device: Any) -> Any:
     """bfloat16 where the processor has instructions for it. Emulated, it is far slower."""
     import torch
@@ -61,6 +62,14 @@ def fast_precision(device: Any) -> Any:
     else:
         native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
     return torch.bfloat16 if native else torch.float32
+
+
+def reduced_precision(device: Any, wanted: bool = True) -> Any:
+    """A context in which products are taken in `fast_precision`."""
+    import torch
+
+    enabled = wanted and fast_precision(device) == torch.bfloat16
+    return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
 
 
 @contextmanager

@@ -1,15 +1,19 @@
 """Photos as the cells of a table, and their pixels."""
 
 from rarebird.photos._cell import PHOTO, SIDE, Photo, is_photos, photo_columns, photos_in, to_column
-from rarebird.photos._decode import ENDINGS, Unreadable, archive, examine, pixels
+from rarebird.photos._decode import ARRAYS, ENDINGS, Unreadable, archive, examine, shorter_side
 from rarebird.photos._edits import CORRUPTIONS, SEGMENTERS
+from rarebird.photos._pixels import ABSENT, Bands, pixels
 
 __all__ = [
+    "ABSENT",
+    "ARRAYS",
     "CORRUPTIONS",
     "ENDINGS",
     "PHOTO",
     "SEGMENTERS",
     "SIDE",
+    "Bands",
     "Photo",
     "Unreadable",
     "archive",
@@ -18,5 +22,6 @@ __all__ = [
     "photo_columns",
     "photos_in",
     "pixels",
+    "shorter_side",
     "to_column",
 ]

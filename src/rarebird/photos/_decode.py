@@ -2,11 +2,14 @@
 
 import hashlib
 import io
+import struct
 import zipfile
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -14,11 +17,25 @@ import numpy as np
 from rarebird.arrays import Array
 from rarebird.errors import RarebirdError
 from rarebird.photos._cell import SIDE, Photo
-from rarebird.photos._edits import apply_edit
+from rarebird.photos._stacks import false_colour, stack_in
 
-ENDINGS = (".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp", ".heic", ".heif")
+ENDINGS: tuple[str, ...] = (
+    ".jpg",
+    ".jpeg",
+    ".jfif",
+    ".png",
+    ".tif",
+    ".tiff",
+    ".bmp",
+    ".webp",
+    ".heic",
+    ".heif",
+)
+ARRAYS = ".npy"
+ENDINGS += (ARRAYS,)
 MOST_PIXELS, MOST_BYTES = 80_000_000, 300 * 1024**2
-_DAMAGE = OSError, ValueError, SyntaxError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error
+_DAMAGE: tuple[type[Exception], ...] = (OSError, ValueError, SyntaxError, EOFError, RuntimeError)
+_DAMAGE += (zipfile.BadZipFile, zlib.error, struct.error, TokenError, LookupError, MemoryError)
 
 
 class Unreadable(Exception):
@@ -61,12 +78,21 @@ def _content(zipped: str, path: str) -> bytes:
         raise Unreadable("cannot be opened") from error
 
 
+def _opened(content: bytes) -> Any:
+    from PIL import Image
+
+    stack = stack_in(content, unless_pillow_can=True)
+    if stack is None:
+        return Image.open(io.BytesIO(content), formats=_formats())
+    return Image.fromarray(false_colour(stack))
+
+
 def _decoded(content: bytes, side: int) -> Any:
     from PIL import Image, ImageOps
 
     large = Unreadable(f"is over the limit of {MOST_PIXELS // 10**6} million pixels")
     try:
-        image: Any = Image.open(io.BytesIO(content), formats=_formats())
+        image = _opened(content)
         if image.width * image.height > MOST_PIXELS:
             raise large
         image.draft(
@@ -102,18 +128,36 @@ def examine(zipped: str, path: str) -> Photo:
     return Photo(hashlib.sha256(content).digest()[:16], thumbnail, zipped, path)
 
 
-def pixels(photo: Photo, side: int) -> Array:
-    """The whole photo squeezed into a square of (side, side, 3) bytes, with its edits applied."""
+@contextmanager
+def _again(photo: Photo) -> Iterator[bytes]:
     try:
         content = _content(photo.archive, photo.path)
         if hashlib.sha256(content).digest()[:16] != photo.digest:
             raise Unreadable("has changed")
-        image = np.asarray(_decoded(content, side))
+        yield content
     except Unreadable as why:
         raise RarebirdError(
             f"The photo {photo.path} {why} since it was first read. Leave the photos in place "
             "during a run. A cluster's workers need them at the same path."
         ) from why
-    for edit in photo.edits:
-        image = apply_edit(image, edit, photo.digest)
-    return image
+
+
+def colours(photo: Photo, side: int) -> Array:
+    with _again(photo) as content:
+        return np.asarray(_decoded(content, side))
+
+
+def stack(photo: Photo) -> Array | None:
+    """(height, width, bands) as stored, or None if it is an ordinary photo's file."""
+    if not photo.path.lower().endswith((ARRAYS, ".tif", ".tiff")):
+        return None
+    with _again(photo) as content:
+        try:
+            return stack_in(content)
+        except _DAMAGE as error:
+            raise RarebirdError(f"Cannot read the bands of {photo.path}: {error}") from error
+
+
+def shorter_side(photo: Photo) -> int:
+    with _again(photo) as content:
+        return int(min(_opened(content).size))

@@ -11,6 +11,8 @@ from rarebird.extras import require_extra
 
 
 def _grey(image: Array) -> Array:
+    if image.shape[2] != 3:
+        return image.mean(axis=2) / 255
     return image @ np.array([0.299, 0.587, 0.114]) / 255
 
 
@@ -51,13 +53,13 @@ def _mean_shift(image: Array, bandwidth: float) -> Array:
 
     points = np.dstack([image / 255, *np.indices(image.shape[:2]) / len(image) / 4])
     step = max(1, len(image) // 20)
-    few = points[::step, ::step].reshape(-1, 5)
+    few = points[::step, ::step].reshape(-1, points.shape[2])
     modes = (
         MeanShift(bandwidth=bandwidth, seeds=few[:: 1 + len(few) // 25], max_iter=20)
         .fit(few)
         .cluster_centers_
     )
-    return (255 * modes[KDTree(modes).query(points)[1], :3]).round()
+    return (255 * modes[KDTree(modes).query(points)[1], :-2]).round()
 
 
 def _masked(find: Callable[..., Flags]) -> Callable[..., Array]:
@@ -94,6 +96,15 @@ def _changed(image: Array, name: str, numbers: list[float], digest: bytes) -> An
         (top, left, side), hidden = (round(own * len(image)) for own in numbers), image.copy()
         hidden[top : top + side, left : left + side] = image.mean(axis=(0, 1))
         return hidden
+    if name == "crop":  # the same square, enlarged to the whole
+        down, across = (
+            own * len(image) + numbers[2] * np.arange(len(image)) for own in numbers[:2]
+        )
+        return image[down.astype(int)][:, across.astype(int)]
+    if name in ("blur", "jpeg") and image.ndim == 3 and image.shape[2] != 3:
+        return np.dstack(
+            [_changed(band, name, numbers, digest) for band in image.transpose(2, 0, 1)]
+        )
     if name == "blur":
         return Image.fromarray(image).filter(ImageFilter.GaussianBlur(numbers[0] * len(image)))
     if name == "noise":

@@ -6,6 +6,7 @@ from rarebird.report._comparison import Comparison
 from rarebird.report._explanation import Case, Explanation, Reason
 from rarebird.report._fairness import build_fairness
 from rarebird.report._label_set import LabelSetReport, build_label_set_report
+from rarebird.report._pretraining import Pretraining
 from rarebird.report._report import Report, build_report, by_urgency
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "Comparison",
     "Explanation",
     "LabelSetReport",
+    "Pretraining",
     "Reason",
     "Report",
     "build_fairness",

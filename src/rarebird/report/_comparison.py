@@ -50,6 +50,8 @@ class Comparison(Document):
     #: Short names for runs of steps, and figures from elsewhere, as a study file gave them.
     names: dict[str, str] = field(default_factory=dict)
     references: list[Reference] = field(default_factory=list)
+    #: The classes of the "head", "middle" and "tail", where they are many and skewed.
+    thirds: dict[str, list[str]] = field(default_factory=dict)
     summary: list[str] = field(default_factory=list)
     methods: str = ""
 
@@ -94,6 +96,7 @@ class Comparison(Document):
                     for end in ("low", "high")
                 }
                 | {f"published_{name}": self.published(line).get(name) for name in published}
+                | {f"recall_{name}": line.detail.thirds.get(name) for name in self.thirds}
                 | line.detail.network
                 | _by_group(line)
                 | line.levels

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rarebird.arrays import Floats
+from rarebird.arrays import Floats, ratio
 from rarebird.assess.audit import View, views
 from rarebird.assess.labels import joint_draws, joint_points
 from rarebird.assess.metrics import Scored
@@ -38,6 +38,8 @@ class Detail:
     #: For the positive class, by each sensitive column.
     groups: list[View] = field(default_factory=list)
     losses: list[Losses] = field(default_factory=list)
+    #: The mean recall of the "head", "middle" and "tail" classes. See `thirds`.
+    thirds: dict[str, float | None] = field(default_factory=dict)
     #: A network's `parameters` and `photos_per_second`.
     network: dict[str, float] = field(default_factory=dict)
 
@@ -115,6 +117,16 @@ class Contest:
             own.detail.network = network_cost(own.contender.recipe)
         return measured
 
+    @property
+    def thirds(self) -> dict[str, list[int]]:
+        """The largest, middle and smallest classes in training, if they are many and skewed."""
+        rows = np.bincount(self.data.y[self.trials[0].rows])
+        order = np.argsort(-rows, kind="stable")[: np.count_nonzero(rows)].tolist()
+        if len(order) < 3 or rows.max() < 2 * rows[order[-1]] or len(self.aims) > 1:
+            return {}
+        third = len(order) // 3
+        return {"head": order[:third], "middle": order[third:-third], "tail": order[-third:]}
+
     def _measure(
         self, contender: Contender, done: Mapping[Task, Outcome], failed: Mapping[Task, Failure]
     ) -> Measured:
@@ -133,6 +145,7 @@ class Contest:
                     done[Task(s, contender.recipe, 0)].losses for s in trial.splits(contender)
                 )
                 result.detail = _detail(trial, labels[0], list(filter(None, losses)))
+                result.detail.thirds = _by_third(labels[0], self.thirds)
             # Each contender imagines its own prior rows, so that a difference keeps their doubt.
             resampler = self.resampler.among(trial.places, f"{contender}")
             repeats.append(joint_draws(labels, resampler))
@@ -181,3 +194,11 @@ def _detail(trial: Trial, scored: Scored, losses: list[Losses]) -> Detail:
         for name in judged.sensitive:
             detail.groups += views(scored, judged.sensitive[[name]].iloc[trial.places], labels)[:1]
     return detail
+
+
+def _by_third(scored: Scored, thirds: Mapping[str, list[int]]) -> dict[str, float | None]:
+    recalls = ratio(scored.confusion.diagonal(), scored.confusion.sum(axis=1))
+    means = {
+        name: float(mean_where_defined(recalls[own][:, None])[0]) for name, own in thirds.items()
+    }
+    return {name: None if np.isnan(mean) else mean for name, mean in means.items()}

@@ -79,6 +79,8 @@ def _rows_digest(X: Rows | None) -> str:
         return ""
     if not isinstance(X, pd.DataFrame):
         return _digest(X.shape, X.indptr, X.indices, X.data)
+    if not X.shape[1]:
+        return ""
     hashes = pd.util.hash_pandas_object(X, index=False).to_numpy()
     return _digest(list(X.columns), [str(kind) for kind in X.dtypes], hashes)
 
@@ -97,6 +99,11 @@ class Cache:
         names: list[object] = [(own.target.name, own.target.classes) for own in data.each()]
         rows = _rows_digest(data.features), data.Y, data.weights, data.together
         names.append((_rows_digest(data.sensitive), repr(vars(data.sequences))))
+        names.append((_rows_digest(data.metadata), _digest(data.groups)))
+        if pool := data.unlabelled:
+            names.append(
+                (_rows_digest(pool.features), _rows_digest(pool.metadata), _digest(pool.groups))
+            )
         self._folder, self._data = folder, _digest(software(), names, list(positives), *rows)
         self._splits: dict[Split, str] = {}
         self._recipes: dict[Recipe, str] = {}
@@ -107,7 +114,7 @@ class Cache:
             parts = split.train, split.test, split.seed, _rows_digest(split.outside)
             self._splits[split] = _digest(self._data, *parts)
         if task.recipe not in self._recipes:
-            self._recipes[task.recipe] = _digest(task.recipe, *map(_outside, task.recipe.steps))
+            self._recipes[task.recipe] = _digest(task.recipe, *map(_outside, task.recipe.loading))
         name = _digest(self._splits[split], self._recipes[task.recipe], task.label)
         return self._folder / f"{name}.fit"
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from rarebird.catalog import SLOTS, Step
 from rarebird.errors import RarebirdError, suggest
+from rarebird.study.neural import on_network
 from rarebird.study.recipe import Recipe, pinned, pinned_encoding
 
 METRICS = (
@@ -78,10 +79,10 @@ def read_references(
     return found
 
 
-def spelt_names(names: Mapping[str, str] | None) -> dict[str, str]:
+def spelt_names(names: Mapping[str, str] | None, network: str | None = None) -> dict[str, str]:
     """Each run of steps, as results spell it, and its short name."""
     spelt = {}
     for name, text in (names or {}).items():
-        steps = Recipe.steps_of(text)
+        steps = on_network(Recipe.steps_of(text), network)
         spelt[" + ".join(map(str, steps))] = str(name)
     return spelt

@@ -7,6 +7,7 @@ from typing import Self
 
 from rarebird.catalog import PLUS, Step, entry, split_outside, unbracket
 from rarebird.errors import RarebirdError
+from rarebird.study.neural import OWN, check_order, goes_on, with_start
 
 
 @dataclass(frozen=True)
@@ -44,14 +45,16 @@ class Recipe:
 
     def checked(self) -> Self:
         """Refuse bad arguments and impossible orders before any work is done."""
-        features, resampled = None, False
+        features, resampled, embeds = None, False, not goes_on(self.steps)
+        check_order(self.steps, self.name)
         for step in self.steps:
-            if features and (step.encodes or entry(step.name).before_encoder):
+            if features and (step.encodes or entry(step.name).before_encoder) and step != OWN:
                 raise RarebirdError(
                     f"In {self.name!r}, {step.name!r} takes the table's own columns, so it cannot "
                     f"follow {features.name!r}."
                 )
-            features = features or (step if step.encodes or step.slot == "select" else None)
+            made = step.encodes or step.slot == "select" or (embeds and step.slot == "pretrain")
+            features = features or (step if made else None)
         for step in self.steps:
             if step.make().cross_validates and resampled:
                 raise inner_split_too_late(step)
@@ -63,9 +66,25 @@ class Recipe:
         if any(step.encodes for step in self.steps):
             return self
         at = max((n for n, step in enumerate(self.steps, 1) if step.prepares), default=0)
+        if methods := self.in_slot("pretrain"):
+            *encoding, method = with_start(encoding, methods[0], self.steps[-1])
+            rest = (method if step == methods[0] else step for step in self.steps[at:])
+            # A selector before it needs features to choose from.
+            if any(step.slot == "select" for step in self.steps[: self.steps.index(methods[0])]):
+                encoding = (
+                    encoding
+                    if any(step.encodes for step in encoding)
+                    else [*encoding, Step("columns")]
+                )
+            return self.of(*self.steps[:at], *(s for s in encoding if s not in self.steps), *rest)
         direct = entry(self.steps[-1].name).before_encoder
         added = (s for s in encoding if s not in self.steps and not (direct and s.encodes))
         return self.of(*self.steps[:at], *added, *self.steps[at:])
+
+    @property
+    def loading(self) -> tuple[Step, ...]:
+        """The steps that may load weights, unlike a learner that goes on from pretraining."""
+        return self.steps[:-1] if self.in_slot("pretrain") and goes_on(self.steps) else self.steps
 
     def in_slot(self, slot: str) -> tuple[Step, ...]:
         return tuple(step for step in self.steps if step.slot == slot)
@@ -92,8 +111,8 @@ def inner_split_too_late(step: Step) -> RarebirdError:
 
 
 def pinned(text: str | None, slot: str) -> Step | None:
-    """The step that a slot's flag names. "none" leaves out a selector or a sampler."""
-    if text is None or (str(text).strip().lower() == "none" and slot in ("select", "sampler")):
+    """The step that a slot's flag names. "none" leaves out any but an encoder or a learner."""
+    if text is None or (str(text).strip().lower() == "none" and slot not in ("encode", "learner")):
         return None
     step = Step.parse(text, slot)
     step.make()

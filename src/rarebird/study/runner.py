@@ -12,7 +12,11 @@ import numpy as np
 from rarebird.arrays import Ints, Rows, take_rows
 from rarebird.catalog import Step
 from rarebird.data.dataset import Dataset
+from rarebird.extras import installed
+from rarebird.neural.device import chosen_device
 from rarebird.parallel import Progress, run_all
+from rarebird.photos import photo_columns
+from rarebird.study.neural import trains_on_photos
 from rarebird.study.recipe import Recipe
 from rarebird.study.stage import Fitted, Label, Stage
 
@@ -36,7 +40,16 @@ class Split:
         )
         test = self.outside if self.test is None else take_rows(data.features, self.test)
         more = part.weights, part.together, test, part.sensitive, part.sequences
-        return Stage(part.features, part.Y, labels, self.seed, *more)
+        return Stage(
+            part.features,
+            part.Y,
+            labels,
+            self.seed,
+            *more,
+            part.groups,
+            part.metadata,
+            part.unlabelled,
+        )
 
 
 def seeded(parts: Sequence[tuple[Ints, Ints | None]], seed: int) -> list[Split]:
@@ -99,4 +112,17 @@ def run_tasks(
         jobs,
         progress,
         stage,
+        in_turn=_share_a_gpu(data, tasks),
+    )
+
+
+def _share_a_gpu(data: Dataset, tasks: Sequence[Task]) -> bool:
+    """Networks then train one by one: each fills it, and compiling cannot share a process."""
+    steps = (
+        {step for task in tasks for step in task.recipe.steps}
+        if photo_columns(data.features)
+        else ()
+    )
+    return (
+        any(map(trains_on_photos, steps)) and installed("torch") and chosen_device().type != "cpu"
     )

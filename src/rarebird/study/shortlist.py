@@ -8,6 +8,7 @@ from rarebird.data.dataset import Dataset
 from rarebird.data.frames import text_columns
 from rarebird.errors import RarebirdError, one_of
 from rarebird.photos import photo_columns
+from rarebird.study.neural import after_pretraining, neural_learner
 from rarebird.study.photos import photo_members, require_photos
 from rarebird.study.recipe import Recipe, pinned, pinned_encoding, thin
 from rarebird.study.text import require_text, screening, text_members
@@ -68,16 +69,21 @@ def shortlist(
 ) -> list[Recipe]:
     """The effort's members, with any step that the user pinned in place of their own."""
     one_of("--effort", effort, EFFORTS)
-    selector, sampler, learner = (pinned(pins[slot], slot) for slot in SLOTS[1:])
+    method, selector, sampler, loss, learner = (pinned(pins[slot], slot) for slot in SLOTS[1:])
     encoding = pinned_encoding(pins["encode"], usual_encoder(data))
     if recipe is not None:
-        if selector or sampler or learner:
+        if method or selector or sampler or loss or learner:
             raise RarebirdError(
-                "--recipe gives all the steps. Leave out --select, --sampler and --learner."
+                "--recipe gives all the steps. Leave out --pretrain, --select, --sampler, --loss "
+                "and --learner."
             )
         return [_suited(data, Recipe.parse(recipe).encoded(encoding).checked())]
+    if loss and not learner:
+        learner = neural_learner(data, on_features=bool(method or selector or pins["encode"]))
+    if method and not learner:
+        learner = after_pretraining(method, directly=not (selector or sampler))
     if learner:
-        alone = Recipe.of(selector, sampler, learner).encoded(encoding)
+        alone = Recipe.of(method, selector, sampler, loss, learner).encoded(encoding)
         return [_suited(data, alone.checked())]
     _suited(data, Recipe(encoding))
     if encoding[-1].name == "photos":

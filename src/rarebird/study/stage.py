@@ -6,12 +6,15 @@ from threading import Lock
 from typing import Any, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from rarebird.arrays import Floats, Ints, Rows, ratio, take_rows
 from rarebird.catalog import Step
 from rarebird.data.folds import VALIDATION, hold_out, make_folds, splits_of
+from rarebird.data.unlabelled import Unlabelled
 from rarebird.forms import Chain, ClassMap, Constant, Form, Sequences
 from rarebird.neural import Losses
+from rarebird.study.neural import goes_on
 from rarebird.study.recipe import inner_split_too_late, resamples
 
 BLOCK = 20_000  # rows scored at once
@@ -93,6 +96,12 @@ class Stage:
     test: Rows | None = None
     sensitive: Any = None  # a frame, with each row's group in each sensitive column
     sequences: Sequences | None = None
+    #: For pretraining: the user's own groups, the columns that pair rows, and further rows.
+    cases: Ints | None = None
+    metadata: Any = None
+    unlabelled: Unlabelled | None = None
+    #: The fitted method of --pretrain.
+    pretrainer: Any = None
     forms: tuple[Form, ...] = ()
     notes: tuple[str, ...] = ()
     #: Once the rows are resampled: the last stage of real rows, and the steps since.
@@ -105,11 +114,16 @@ class Stage:
         step, *rest = steps
         if not rest:
             return self.memo.get((step, label), lambda: self._learn(step, label))
+        if step.slot == "loss":
+            return self.fit([rest[0].with_default("loss", f"({step})")], label)
         shared = len(self.labels) > 1 and self.memo.get(
             step, lambda: step.make().serves_all_labels(self.X)
         )
         key = step, None if shared else label
-        return self.memo.get(key, lambda: self.after(step, label)).fit(rest, label)
+        stage = self.memo.get(key, lambda: self.after(step, label))
+        if step.slot == "pretrain" and goes_on(rest):
+            stage = replace(self, pretrainer=stage.pretrainer, notes=stage.notes)
+        return stage.fit(rest, label)
 
     def forget(self, steps: Sequence[Step]) -> None:
         """Free what these first steps made."""
@@ -133,23 +147,44 @@ class Stage:
         else:
             if method.cross_validates and self.origin:
                 raise inner_split_too_late(step)
-            if step.slot == "encode":
+            if step.slot == "pretrain":
+                X = self._pretrain(method, y)
+            elif step.slot == "encode":
                 X = method.fit_transform(self.X, y, **self._asked(method))
             else:
                 X = method.fit(self.X, y, **self._asked(method)).form_.apply(self.X)
             test = None if self.test is None else method.form_.apply(self.test)
             changes = {"X": X, "test": test, "forms": (*self.forms, method.form_)}
+            changes |= {"pretrainer": method} if step.slot == "pretrain" else {}
             if (kept := getattr(method, "training_rows_", None)) is not None:
                 changes |= self._rows(kept) | {"X": take_rows(X, kept)}
         if self.origin or resamples(step):
             changes |= {"origin": self.origin or self, "since": (*self.since, step)}
         return replace(self, notes=(*self.notes, *getattr(method, "notes_", ())), **changes)
 
+    def _pretrain(self, method: Any, y: Ints) -> Rows:
+        if method.multilabel and len(self.labels) > 1:
+            y = self.y == np.array([own.positive for own in self.labels])
+        more, groups, metadata = None, self.cases, self.metadata
+        if self.unlabelled and not method.labelled:
+            pool = self.unlabelled.beside(self.cases)
+            more = (
+                Chain(self.forms).apply(pool.features)
+                if len(pool.groups)
+                else take_rows(self.X, slice(0))
+            )
+            groups = None if groups is None else np.r_[groups, pool.groups]
+            metadata = None if metadata is None else pd.concat([metadata, pool.metadata])
+        return method.fit_transform(
+            self.X, y, unlabelled=more, groups=groups, metadata=metadata, sequences=self.sequences
+        )
+
     def _asked(self, method: Any) -> dict[str, Any]:
         return {name: getattr(self, name) for name in method.asks if name != "validation"}
 
     def _rows(self, index: Ints) -> dict[str, Any]:
-        given = {name: getattr(self, name) for name in ("y", "weights", "groups", "sensitive")}
+        names = "y", "weights", "groups", "sensitive", "cases", "metadata"
+        given = {name: getattr(self, name) for name in names}
         return {
             name: take_rows(values, index) for name, values in given.items() if values is not None
         }

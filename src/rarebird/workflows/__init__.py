@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from rarebird.workflows._explain import explain
     from rarebird.workflows._label import label
     from rarebird.workflows._predict import predict
+    from rarebird.workflows._pretrain import pretrain
     from rarebird.workflows._read import read
     from rarebird.workflows._resample import resample
     from rarebird.workflows._verbs import evaluate, fit
@@ -26,6 +27,7 @@ __all__ = [
     "label",
     "load",
     "predict",
+    "pretrain",
     "read",
     "resample",
 ]

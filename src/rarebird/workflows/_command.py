@@ -17,8 +17,8 @@ def fit_command(source: Any, options: RunOptions, recipe: Recipe, usual_encoder:
     words = ["rarebird", "fit", _path(source, "DATA")]
     for flag in fields(RunOptions):
         value = getattr(options, flag.name)
-        if flag.name == "test" and value is not None:
-            value = _path(value, "TEST")
+        if flag.name in ("test", "unlabelled") and value is not None:
+            value = _path(value, flag.name.upper())
         elif isinstance(value, Mapping):
             value = [f"{name}={kind}" for name, kind in value.items()]
         texts = as_list(value)
@@ -26,7 +26,10 @@ def fit_command(source: Any, options: RunOptions, recipe: Recipe, usual_encoder:
             words += [word for text in texts for word in (f"--{flag.name.replace('_', '-')}", text)]
     steps = recipe.steps[recipe.steps[0] == usual_encoder :]
     slots = [step.slot for step in steps]
-    if slots == [slot for slot in SLOTS if slot in slots]:
+    # As a flag, an encoder of photos would be the network that is pretrained.
+    folded = "pretrain" in slots and any(step.name == "photos" for step in recipe.steps)
+    steps = recipe.steps if folded else steps
+    if slots == [slot for slot in SLOTS if slot in slots] and not folded:
         words += [word for step in steps for word in (f"--{step.slot}", str(step))]
     else:
         words += ["--recipe", " + ".join(map(str, steps))]

@@ -24,6 +24,7 @@ from rarebird.study.ranking import Ranking, rank
 from rarebird.study.shortlist import usual_encoder
 from rarebird.study.trials import Trial
 from rarebird.workflows._command import fit_command
+from rarebird.workflows._for_pretraining import prepare_pretraining
 from rarebird.workflows._history import versions
 from rarebird.workflows._options import CompareOptions
 from rarebird.workflows._scoring import copies_of_training
@@ -51,16 +52,17 @@ def compare(
     was stopped goes on from the fits that it finished there.
     """
     rows, options = _settings(source, data, flags)
-    inputs = [source, rows, options.test]
+    inputs = [source, rows, options.test, options.unlabelled]
     folder = None if output is None else RunFolder(output, _FILES, force=force, inputs=inputs)
     progress("Reading and checking", 0, 1)
     setup = set_up(rows, options)
     slots = {slot: as_list(getattr(options, slot)) for slot in SLOTS}
     listed, decisions = as_list(options.recipe), as_list(options.decisions)
-    grid = make_grid(setup.data, slots, listed, decisions, options.baseline)
+    grid = make_grid(setup.data, slots, listed, decisions, options.baseline, options.network)
+    prepare_pretraining(setup, options, [own.recipe for own in grid.contenders])
     if as_list(options.sensitive) and setup.data.labels is not None:
         raise RarebirdError("compare audits one label at a time. Give one --target, or use fit.")
-    contest, names = _contest(setup, options), spelt_names(options.names)
+    contest, names = _contest(setup, options), spelt_names(options.names, options.network)
     cache = folder.path / _CACHE if folder else None
     with running_on(options.device):
         measured = contest.run(grid.contenders, cache, scheduler, options.jobs, progress)
@@ -161,6 +163,9 @@ def _report(
             for split, points in enumerate(splits, start=1)
         ],
         fits={"all": contest.fits, "reused": contest.reused},
+        thirds={
+            name: [data.target.classes[k] for k in own] for name, own in contest.thirds.items()
+        },
         seed=int(options.seed),
         data_hash=setup.digest,
         versions=dict(versions()),

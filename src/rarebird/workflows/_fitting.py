@@ -24,6 +24,7 @@ from rarebird.study.photos import familiar
 from rarebird.study.shortlist import shortlist
 from rarebird.study.training import Training, train
 from rarebird.workflows._fair import check_fair, make_fair
+from rarebird.workflows._for_pretraining import prepare_pretraining
 from rarebird.workflows._history import write_history
 from rarebird.workflows._options import FitOptions
 from rarebird.workflows._scoring import (
@@ -101,6 +102,7 @@ def fit_model(
     data, aims, schema, jobs = setup.data, setup.aims, setup.schema, options.jobs
     pins = {slot: getattr(options, slot) for slot in SLOTS}
     recipes = shortlist(data, options.effort, pins, options.recipe)
+    prepare_pretraining(setup, options, recipes)
     progress("Reading and checking", 1, 1)
 
     check_fair(data, aims, options)

@@ -22,6 +22,7 @@ class RunOptions(DataOptions):
     folds: int = 5
     holdout: float | None = None
     test: Any = None
+    unlabelled: Any = None
     seed: int = 0
     jobs: int | None = None
     device: str = "auto"
@@ -35,8 +36,10 @@ class FitOptions(RunOptions):
     fair_blind: bool = False
     effort: str = "standard"
     encode: str | None = None
+    pretrain: str | None = None
     select: str | None = None
     sampler: str | None = None
+    loss: str | None = None
     learner: str | None = None
     recipe: str | None = None
 
@@ -48,12 +51,15 @@ class CompareOptions(RunOptions):
     title: str | None = None
     repeats: int = 1
     encode: Names = None
+    pretrain: Names = None
     select: Names = None
     sampler: Names = None
+    loss: Names = None
     learner: Names = None
     recipe: Names = None
     decisions: Names = None
     baseline: str | None = None
+    network: str | None = None
     names: Any = None
     reference: Any = None
 

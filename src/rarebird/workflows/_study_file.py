@@ -20,7 +20,7 @@ _COMMAND_ONLY = ("scheduler", "output", "force")
 _LISTS: tuple[str, ...] = ("target", "use", "drop", "keep", "kind", "id", "missing", "decisions")
 _LISTS += ("sensitive", "sequence")
 _STEPS = (*SLOTS, "recipe", "baseline")
-_PATH = re.compile(r"\b((?:file|model)\s*=)(\([^()]*\)|[^,+()]+)")
+_PATH = re.compile(r"\b((?:file|model|teacher)\s*=)(\([^()]*\)|[^,+()]+)")
 _NUMBERS = ("folds", "repeats", "holdout", "seed", "jobs", "tolerance")
 
 
@@ -52,7 +52,7 @@ def read_study(source: str | Path) -> dict[str, Any]:
         raise RarebirdError(f"Cannot read {path}. {error.strerror}.") from error
     except (RarebirdError, RecursionError) as error:
         raise RarebirdError(f"In {path}: {error}") from error
-    for key in {"data", "test", "photos"} & settings.keys():
+    for key in {"data", "test", "photos", "unlabelled"} & settings.keys():
         settings[key] = path.parent / Path(settings[key]).expanduser()
     aim, _, costs = settings.get("optimize", "").partition("=")
     if aim.strip().lower() == "cost":

@@ -81,7 +81,9 @@ def fit(
     model = Classifier(**options)
     names = (MODEL, TEST_PREDICTIONS, *_REPORT_FILES)
     folder = (
-        None if output is None else RunFolder(output, names, force=force, inputs=[data, model.test])
+        None
+        if output is None
+        else RunFolder(output, names, force=force, inputs=[data, model.test, model.unlabelled])
     )
     done = fit_model(data, model, progress)
     report = done.verdict.report(

@@ -13,7 +13,7 @@ from rarebird.data.cells import as_text, key, number_key
 from rarebird.data.table import Table
 from rarebird.errors import RarebirdError, count, listing
 from rarebird.findings import Finding
-from rarebird.photos import ENDINGS, archive
+from rarebird.photos import ARRAYS, ENDINGS, archive
 
 FILE, CLASS, FOLDER, JOINED = "file", "class", "folder", "photo"
 _SPLIT = re.compile(r"(?<![a-z])(train|test|val)(?:ing|id|idation)?(?![a-z])")
@@ -59,13 +59,22 @@ def list_photos(root: Path, findings: list[Finding]) -> list[str]:
             )
         names = [member.filename for member in members]
     names = sorted({name for name in names if not _is_litter(name)})
-    if not (photos := [name for name in names if name.lower().endswith(ENDINGS)]):
+    photos = [name for name in names if name.lower().endswith(ENDINGS)]
+    # Beside photos, arrays are their masks or labels rather than images.
+    if 2 * len(plain := [name for name in photos if not name.lower().endswith(ARRAYS)]) >= len(
+        photos
+    ):
+        photos = plain
+    if not photos:
         raise RarebirdError(
-            "It holds no JPEG, PNG, TIFF, BMP, WebP or HEIC photo. For a table, name its file."
+            "It holds no JPEG, PNG, TIFF, BMP, WebP or HEIC photo, and no .npy image. For a table, "
+            "name its file."
         )
     for name in (name for name in photos if re.search("[\0-\x1f\ud800-\udfff]", name)):
         raise RarebirdError(f"The name {name!r} is not plain text. Rename that file.")
-    if others := [name for name in names if not name.lower().endswith(ENDINGS + _NO_PICTURES)]:
+    if others := [
+        name for name in sorted({*names} - {*photos}) if not name.lower().endswith(_NO_PICTURES)
+    ]:
         message = (
             f"Skipped {count(len(others), 'file')}: {listing(others, 5)}. If they are photos, "
             "save them as PNG or JPEG."

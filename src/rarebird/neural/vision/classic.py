@@ -132,3 +132,44 @@ def inception_v2(classes: int = 1000) -> nn.Sequential:
         *(nn.AdaptiveAvgPool2d(1), nn.Flatten()),
         nn.Linear(1024, classes),
     )
+
+
+def _residual(bands: int, widths: tuple[int, ...], depth: int, classes: int) -> nn.Sequential:
+    """He et al. (2016) for small images: a 3 × 3 stem, and no pooling after it."""
+    layers = [
+        nn.Conv2d(bands, widths[0], 3, 1, 1, bias=False),
+        nn.BatchNorm2d(widths[0]),
+        nn.ReLU(),
+    ]
+    each = [width for width in widths for _ in range(depth)]
+    layers += [_Block(*pair) for pair in zip([widths[0], *each], each, strict=False)]
+    return nn.Sequential(*layers, _Mean(), nn.Linear(widths[-1], classes))
+
+
+class _Mean(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        return x.mean(dim=(2, 3))
+
+
+class _Block(nn.Module):
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+
+        def normed(inputs: int, size: int, stride: int) -> list[nn.Module]:
+            convolution = nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False)
+            return [convolution, nn.BatchNorm2d(outputs)]
+
+        stride = outputs // inputs
+        self.main = nn.Sequential(*normed(inputs, 3, stride), nn.ReLU(True), *normed(outputs, 3, 1))
+        self.skip = nn.Sequential(*(normed(inputs, 1, stride) if stride > 1 else []))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return (self.main(x) + self.skip(x)).relu_()
+
+
+def resnet8(classes: int = 10, bands: int = 3) -> nn.Sequential:
+    return _residual(bands, (16, 32, 64), 1, classes)
+
+
+def resnet18_3x3(classes: int = 10, bands: int = 3) -> nn.Sequential:
+    return _residual(bands, (64, 128, 256, 512), 2, classes)

@@ -1,40 +1,40 @@
 """Photos through a network, a few at a time and each once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from threading import Lock
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rarebird.arrays import Floats
-from rarebird.neural.vision.sources import Weights
 from rarebird.parallel import current_jobs, run_all, tick
-from rarebird.photos import SEGMENTERS, Photo, pixels
+from rarebird.photos import SEGMENTERS, Bands, Photo, pixels
 from rarebird.photos.store import Store
 
 if TYPE_CHECKING:
     from rarebird.neural.vision.network import Vision
 
 _LOCKS: dict[str, Lock] = {}
+_FROZEN: dict[str, "Vision"] = {}
 
 
 def run(
-    network: "Vision", photos: Sequence[Photo], side: int, pooled: bool, store: Store | None = None
+    network: "Vision",
+    photos: Sequence[Photo],
+    side: int,
+    bands: Bands | None,
+    pooled: bool,
+    store: Store | None = None,
 ) -> list[Floats]:
     on_processor = network.mean.device.type == "cpu"
     size = max(1, 200_000 // side**2) * (1 if on_processor else 16)
 
     def batch(start: int) -> Floats:
         some = photos[start : start + size]
-        vectors = network.run(np.array([pixels(own, side) for own in some]), pooled)
+        vectors = network.run(np.array([pixels(own, side, bands) for own in some]), pooled)
         if store:  # at once, so that a stopped run loses nothing
-            store.write(
-                {
-                    own.key: vector
-                    for own, vector in zip(some, vectors, strict=True)
-                    if _lasting(own)
-                }
-            )
+            pairs = zip(some, vectors, strict=True)
+            store.write({own.key: vector for own, vector in pairs if _lasting(own)})
         return vectors
 
     parts = run_all(
@@ -47,32 +47,23 @@ def _lasting(photo: Photo) -> bool:
     return all(edit.partition(":")[0] in SEGMENTERS for edit in photo.edits)
 
 
-_FROZEN: dict[str, "Vision"] = {}
-
-
 def embed_frozen(
-    name: str, side: int, weights: Weights, pooled: bool, photos: Sequence[Photo]
+    key: str,
+    build: Callable[[], "Vision"],
+    photos: Sequence[Photo],
+    side: int,
+    bands: Bands | None,
+    pooled: bool,
 ) -> Floats:
     """From the store where it has them, in which case PyTorch is not even imported."""
-    key = f"1 {name} {weights.digest} {side} {pooled}"
     store, distinct = Store(key), {own.key: own for own in photos}
     with _LOCKS.setdefault(key, Lock()):
-        known: Mapping[bytes, Floats] = store.read(list(distinct))
+        known = store.read(list(distinct))
         if new := [own for own in distinct.values() if own.key not in known]:
-            from rarebird.neural.vision.network import Vision
-
             if key not in _FROZEN:
                 for old in list(_FROZEN)[:-1]:
                     _FROZEN.pop(old, None)
-            network = _FROZEN[key] = (_FROZEN.get(key) or Vision(name, side, weights)).ready()
-            known = {
-                **known,
-                **dict(
-                    zip(
-                        (own.key for own in new),
-                        run(network, new, side, pooled, store),
-                        strict=True,
-                    )
-                ),
-            }
+            network = _FROZEN[key] = (_FROZEN.get(key) or build()).ready()
+            vectors = run(network, new, side, bands, pooled, store)
+            known |= dict(zip((own.key for own in new), vectors, strict=True))
     return np.array([known[own.key] for own in photos])

@@ -17,10 +17,12 @@ from rarebird.neural.vision import classic
 from rarebird.neural.vision.sources import (
     DEFAULT_NETWORK,
     DEFAULT_SIDE,
+    SMALL,
     WRITTEN,
     Weights,
     full_name,
 )
+from rarebird.photos import ABSENT
 
 _IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _DEPTHS = 4
@@ -39,15 +41,20 @@ def usual_side(name: str) -> int:
     return 299 if "inception" in name else 224
 
 
-def _body(name: str, side: int, weights: Weights | None) -> tuple[nn.Module, Any]:
+def _body(name: str, side: int, weights: Weights | None, bands: int) -> tuple[nn.Module, Any]:
     """The network without its classifying layer, and the mean and deviation that it expects."""
+    if bands != 3 and not (name in SMALL or name.startswith("timm/")):
+        raise ValueError(
+            f"it takes 3 bands and these have {bands}. Use resnet18, or another of timm's."
+        )
     if name in WRITTEN:
-        return getattr(classic, name.replace("-", "_"))()[:-1], _IMAGENET
+        more = {"bands": bands} if name in SMALL else {}
+        return getattr(classic, name.replace("-", "_"))(**more)[:-1], _IMAGENET
     library, _, own = name.partition("/")
     if library == "timm":
         import timm
 
-        given: dict[str, Any] = {"pretrained": bool(weights), "num_classes": 0}
+        given: dict[str, Any] = {"pretrained": bool(weights), "num_classes": 0, "in_chans": bands}
         if own not in timm.list_pretrained(own):  # weights of the user's own, under a tag of theirs
             own = own.partition(".")[0]
         given |= {"pretrained_cfg_overlay": {"file": str(weights.file)}} if weights else {}
@@ -71,26 +78,35 @@ def _body(name: str, side: int, weights: Weights | None) -> tuple[nn.Module, Any
 
 
 class Vision(nn.Module):
-    """From (rows, 3, side, side) between 0 and 1 to the penultimate features.
+    """From (rows, bands, side, side) between 0 and 1 to the penultimate features.
 
-    With `components`, a photo is first rebuilt from that many principal components.
+    With `components`, a photo is first rebuilt from that many principal components. `bands`
+    is 0 for red, green and blue.
     """
 
     def __init__(
-        self, name: str, side: int, weights: Weights | None, seed: int = 0, components: int = 0
+        self,
+        name: str,
+        side: int,
+        weights: Weights | None,
+        seed: int = 0,
+        components: int = 0,
+        bands: int = 0,
     ) -> None:
         super().__init__()
         try:
             with seeded(seed):
-                self.body, (mean, deviation) = _body(name, side, weights)
+                self.body, (mean, deviation) = _body(name, side, weights, bands or 3)
+            if bands:  # The bands that an image lacks then add nothing.
+                mean, deviation = [ABSENT / 255], [0.25]
             self.mean, self.deviation = (
                 nn.Buffer(torch.tensor(own)[:, None, None], persistent=False)
                 for own in (mean, deviation)
             )
-            self.axes = nn.Buffer(torch.zeros(components, 3 * side * side))
-            self.centre = nn.Buffer(torch.zeros(3 * side * side * bool(components)))
+            self.axes = nn.Buffer(torch.zeros(components, (values := (bands or 3) * side * side)))
+            self.centre = nn.Buffer(torch.zeros(values * bool(components)))
             with torch.no_grad():
-                self.width = self.eval()(torch.zeros(1, 3, side, side)).shape[1]
+                self.width = self.eval()(torch.zeros(1, bands or 3, side, side)).shape[1]
         except (RuntimeError, ValueError, AssertionError, KeyError) as error:
             raise RarebirdError(
                 f"Cannot build {name} for photos of {side} pixels: {str(error)[:200]}"
@@ -139,6 +155,18 @@ class Vision(nn.Module):
         self.load_state_dict(
             {name: torch.tensor(values) for name, values in state.items()}, strict=False
         )
+
+    def state(self) -> dict[str, Floats]:
+        """All that training can have changed, with the large arrays in half precision."""
+        fixed = {name for name, own in self.named_parameters() if not own.requires_grad}
+        return {
+            name: (own.half() if own.ndim > 1 and name != "axes" else own.float())
+            .cpu()
+            .contiguous()
+            .numpy()
+            for name, own in self.state_dict().items()
+            if name not in fixed and own.numel() and own.is_floating_point()
+        }
 
     def ready(self) -> "Vision":
         """For inference, on the chosen device."""

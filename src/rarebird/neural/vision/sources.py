@@ -13,6 +13,11 @@ from rarebird.neural.weights import FOLDER_VARIABLE
 DEFAULT_NETWORK, DEFAULT_SIDE = "dinov2-small", 154
 #: Networks that are written here, with the side of their input. None has pretrained weights.
 WRITTEN = {"lenet5": 32, "zfnet": 224, "overfeat": 231, "inception-v2": 224, "psoriasis-cnn": 160}
+#: Those of them that take small images of any size and any number of bands.
+SMALL = ("resnet8", "resnet18-3x3")
+WRITTEN |= dict.fromkeys(SMALL, 32)
+#: The kinds of view that a method can be given.
+VIEWS = ("usual", "moco", "simclr", "weak", "crop-flip", "gentle", "heavy", "x-ray", "spectral")
 _TIMM = {
     DEFAULT_NETWORK: "vit_small_patch14_dinov2.lvd142m",
     "resnet18": "resnet18.a1_in1k",

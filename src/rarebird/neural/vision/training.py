@@ -1,4 +1,4 @@
-"""Training a network on photos, with each batch augmented on the device."""
+"""Training a network on photos under a linear head."""
 
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -8,125 +8,97 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from rarebird.arrays import Array, Floats, Ints
-from rarebird.neural import Losses
-from rarebird.neural.device import chosen_device, threads
-from rarebird.neural.loop import shuffled, train
-from rarebird.neural.vision.network import Vision, as_input
-from rarebird.parallel import current_jobs, tick
-from rarebird.photos import Photo, pixels
+from rarebird.arrays import Array, Ints
+from rarebird.neural.classifier import Head, Lesson
+from rarebird.neural.device import chosen_device
+from rarebird.neural.feed import Feed, at_full_speed, runner
+from rarebird.neural.loop import Descent, in_batches
+from rarebird.neural.views import Draw, View
+from rarebird.neural.vision.network import Vision
+from rarebird.parallel import cores_each, run_all, tick
+from rarebird.photos import Bands, Photo, pixels
 
-_HEAD_RATE = 2e-3
+_AT_ONCE = 64
 
 
 @contextmanager
-def decoded(photos: Sequence[Photo], side: int) -> Iterator[Array]:
+def decoded(photos: Sequence[Photo], side: int, bands: Bands | None) -> Iterator[Array]:
     """All the photos at the network's size, in a temporary file rather than in memory."""
     with tempfile.TemporaryFile() as file:
-        images = np.memmap(file, np.uint8, "w+", shape=(len(photos), side, side, 3))
-        for n, photo in enumerate(photos):
-            tick("", n, len(photos))
-            images[n] = pixels(photo, side)
-        yield images
+        shape = len(photos), side, side, sum(bands.counts) if bands else 3
 
+        def block(start: int) -> bytes:
+            return b"".join(pixels(own, side, bands).tobytes() for own in photos[start : start + 8])
 
-def augmented(x: Tensor, rng: np.random.Generator) -> Tensor:
-    """Each photo gets its own crop, turn, mirror, brightness and contrast."""
-    n = len(x)
-    zoom, angle = rng.uniform(0.75, 1, n), rng.uniform(-0.2, 0.2, n)
-    (across, down), mirror = (1 - zoom) * rng.uniform(-1, 1, (2, n)), rng.choice([-1, 1], n)
-    cos, sin = zoom * np.cos(angle), zoom * np.sin(angle)
-    drawn = np.column_stack(
-        [mirror * cos, -sin, across, mirror * sin, cos, down, *rng.uniform(0.85, 1.15, (2, n))]
-    )
-    own = torch.tensor(drawn, dtype=torch.float32, device=x.device)
-    with torch.autocast(x.device.type, enabled=False):
-        grid = nn.functional.affine_grid(
-            own[:, :6].view(n, 2, 3), list(x.shape), align_corners=False
-        )
-        x = nn.functional.grid_sample(x, grid, padding_mode="reflection", align_corners=False)
-    mean, (brightness, contrast) = (
-        x.mean(dim=(1, 2, 3), keepdim=True),
-        own[:, 6:].T[..., None, None, None],
-    )
-    return (
-        (((x - mean) * contrast + mean) * brightness)
-        .clamp(0, 1)
-        .contiguous(memory_format=torch.channels_last)
-    )
+        # Written rather than mapped, since a mapped file on a full disk kills the process.
+        for first in range(0, len(photos), step := _AT_ONCE * cores_each()):
+            tick("", first, len(photos))
+            file.writelines(
+                run_all(block, range(first, min(first + step, len(photos)), 8), cores_each())
+            )
+        file.flush()
+        yield np.memmap(file, np.uint8, "r", shape=shape)
 
 
 class _Dropout(nn.Module):
     """From a generator of its own, since threads share PyTorch's."""
 
-    def __init__(self, share: float, rng: np.random.Generator) -> None:
+    def __init__(self, share: float, generator: torch.Generator) -> None:
         super().__init__()
-        self.share, self.rng = share, rng
+        self.share, self.generator = share, generator
 
     def forward(self, x: Tensor) -> Tensor:
         if not self.training:
             return x
         return (
-            x
-            * torch.tensor(self.rng.random(x.shape) >= self.share, device=x.device)
-            / (1 - self.share)
+            x * Draw(len(x), self.generator).chance(1 - self.share, *x.shape[1:]) / (1 - self.share)
         )
+
+
+def for_training(
+    network: Vision, device: torch.device, generator: torch.Generator | None
+) -> Vision:
+    """On the device, channels last, and with dropout from `generator` or none."""
+    for name, part in list(network.named_modules()):
+        if isinstance(part, nn.Dropout) and part.p:
+            network.set_submodule(name, _Dropout(part.p, generator) if generator else nn.Identity())
+    return network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
 def train_network(
     network: Vision,
     images: Array,
-    y: Ints,
-    weights: Floats,
-    rng: np.random.Generator,
+    lesson: Lesson,
+    view: View | None,
+    descent: Descent,
     *,
-    classes: int,
     epochs: int,
     rate: float,
     batch: int,
     frozen: float,
-    augment: bool,
-) -> tuple[dict[str, Floats], Floats, Floats, Losses]:
-    """What training changed in the network, the head's weights and bias, and the losses."""
+    compiled: bool | None,
+) -> Head:
     device, parameters = chosen_device(), list(network.parameters())
     before = np.cumsum([0, *(own.numel() for own in parameters)])
     for own, done in zip(parameters, before, strict=False):
         own.requires_grad_(bool(done >= frozen * before[-1]) or own is parameters[-1])
-    for name, part in list(network.named_modules()):
-        if isinstance(part, nn.Dropout) and part.p:
-            network.set_submodule(name, _Dropout(part.p, rng))
-    head = nn.utils.skip_init(nn.Linear, network.width, classes)
-    for values in head.parameters():
-        nn.init.zeros_(values)
-    whole = nn.Sequential(network, head).to(device)
-    labels, mass = (
-        torch.tensor(y, device=device),
-        torch.tensor(weights, dtype=torch.float32, device=device),
-    )
+    generator = torch.Generator(device).manual_seed(int(lesson.rng.integers(2**31)))
+    network, feed = for_training(network, device, generator), Feed(images, device)
+    through = runner(compiled, device, epochs * images[..., 0].size)
 
-    def loss_of(rows: Tensor) -> Tensor:
-        x = as_input(images[rows.numpy()], device)
-        scores = whole(augmented(x, rng) if augment else x).float()
-        return (
-            nn.functional.cross_entropy(scores, labels[rows], reduction="none") * mass[rows]
-        ).mean()
+    def features(rows: Ints) -> Tensor:
+        x = feed[rows]
+        return through(network, view(x, generator) if view else x.permute(0, 3, 1, 2) / 255)
 
-    with threads(max(1, current_jobs() // 2)):
-        rates = [(network, rate), (head, _HEAD_RATE)]
-        losses = train(
-            whole,
-            rates,
-            lambda: shuffled(len(y), batch, rng),
-            loss_of,
-            epochs,
+    with at_full_speed(device):
+        return lesson.teach(
+            network,
+            network.width,
+            features,
+            lambda rows: in_batches(rows, batch),
+            rate=rate,
+            head_rate=rate if descent.optimiser == "sgd" else 2e-3,
+            epochs=epochs,
+            descent=descent,
             stage="Training the network",
         )
-    fixed = {name for name, own in network.named_parameters() if not own.requires_grad}
-    state = {
-        name: (values.half() if values.ndim > 1 and name != "axes" else values.float())
-        .cpu()
-        .numpy()
-        for name, values in network.state_dict().items()
-        if name not in fixed and values.numel() and values.is_floating_point()
-    }
-    return state, head.weight.detach().cpu().numpy().T, head.bias.detach().cpu().numpy(), losses
