@@ -20,6 +20,7 @@ EXEMPT = {
         "check_sample_weight_equivalence_on_sparse_data": WEIGHTS,
     },
 }
+APART = ("sampler", "loss", "pretrain")
 LEARNERS = [name for name in list_methods("learner") if not entry(name).before_encoder]
 
 
@@ -34,7 +35,10 @@ def small(name):
 @parametrize_with_checks(
     [
         rarebird.Classifier(jobs=1),
-        *(small(e.name) for e in ENTRIES if e.slot != "sampler" and not e.before_encoder),
+        *(small(e.name) for e in ENTRIES if e.slot not in APART and not e.before_encoder),
+        make_method("mlp", loss="focal"),
+        # The other methods differ from these only inside the training loop.
+        *(make_method(name, epochs=1) for name in ("simclr", "supcon")),
     ],
     expected_failed_checks=lambda e: EXEMPT.get(
         "learner" if hasattr(e, "balance") else type(e).__name__, {}
@@ -44,12 +48,16 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-# tests/workflows/test_photos.py has the same for the methods that look at photos.
+# tests/workflows/test_photos.py has the same for the methods that look at photos, and
+# tests/pretraining for those of --pretrain.
 @pytest.mark.parametrize(
-    "line", [e for e in ENTRIES if e.name not in ON_PHOTOS], ids=lambda line: line.name
+    "line",
+    [e for e in ENTRIES if e.name not in {*ON_PHOTOS, "own-classifier"} and e.slot != "pretrain"],
+    ids=lambda line: line.name,
 )
 def test_method_survives_the_model_file(line, clinic_of, reviews_of, pupils_of, quick, tmp_path):
     flags = {line.slot: line.name + ":rate=0.003,epochs=20,batch=16" * (line.name == "fine-tune")}
+    flags |= {"learner": "mlp"} if line.slot == "loss" else {}
     make = reviews_of if line.name in NEED_TEXT else clinic_of
     if line.name in ("trends", "group-zscore", "gru", "lstm", "reweighing"):
         make, flags["sensitive"] = pupils_of, "sex"

@@ -21,7 +21,18 @@ def test_every_finding_has_an_entry():
 
 def test_every_method_and_argument_is_listed():
     pages = "".join(
-        map(page, ["methods.md", "samplers.md", "text.md", "sequences.md", "photos.md"])
+        map(
+            page,
+            [
+                "methods.md",
+                "samplers.md",
+                "text.md",
+                "sequences.md",
+                "photos.md",
+                "losses.md",
+                "pretraining.md",
+            ],
+        )
     )
     shared = {"random_state", "balance", "ratio", "scale", "by"}
     for entry in ENTRIES:
@@ -30,6 +41,10 @@ def test_every_method_and_argument_is_listed():
         assert f"`{entry.name}`" in pages
         if name in ("pca-cnn", "smote-cnn-boost"):
             line += re.findall(r"^\| `cnn` \|.*", pages, re.M)[0]
+        line += {
+            "pretrain": page("pretraining.md").partition("### Shared")[2],
+            "loss": "`balanced `retrain",
+        }.get(entry.slot, "")
         for name in make_method(entry.name).get_params().keys() - shared:
             assert f"`{name}" in line, (entry.name, name)
 
@@ -54,6 +69,7 @@ def test_python_examples_run(tmp_path, monkeypatch, clinic, clinic_of):
     clinic.to_csv("patients.csv", index=False)
     clinic_of(50, seed=1).to_csv("new.csv", index=False)
     blocks = re.findall(r"```python\n(.*?)```", page("python.md"), re.S)
+    blocks += re.findall(r"```python\n(.*?)```", page("losses.md"), re.S)
     exec("\n".join(blocks), {})
     assert (tmp_path / "run" / "report.html").exists()
 

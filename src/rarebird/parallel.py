@@ -77,13 +77,26 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+@cache
+def _openmp() -> Any:
+    import sklearn.cluster  # noqa: F401  Likewise its own OpenMP.
+
+    return ThreadpoolController().select(user_api="openmp")
+
+
+def one_thread() -> Any:
+    """A context for small jobs of scikit-learn's, whose threads stall when a core is busy."""
+    return _openmp().limit(limits=1)
+
+
 @contextmanager
 def fixed_budget() -> Iterator[None]:
-    """Silence scikit-learn about what is by design: step limits, and trees on a few rows."""
+    """Silence scikit-learn about what is by design: step limits, and few or like rows."""
     with warnings.catch_warnings():
         warnings.filterwarnings(
             "ignore",
-            message=r".*((failed to|did not) converge|number of unique classes|line search)",
+            message=r".*((failed to|did not) converge|number of unique classes|line search"
+            "|distinct clusters)",
         )
         yield
 

@@ -12,10 +12,9 @@ def draw_weaves(folder, n=96, seed=0, side=16):
     for i in range(n):
         down = i % 3 == 0
         waves = np.sin(np.arange(side) * rng.uniform(1.2, 1.6) + rng.uniform(0, 6.3))
-        image = 35 * (waves[None, :, None] if down else waves[:, None, None]) + rng.uniform(
-            50, 200, 3
-        )
-        image = image + rng.normal(0, 4, (side, side, 3))
+        stripes = waves[None, :, None] if down else waves[:, None, None]
+        image = 35 * stripes + rng.uniform(50, 200, 3)
+        image = image + rng.normal(0, 12, (side, side, 3))
         path = folder / ("down" if down else "across") / f"{seed}-{i}.png"
         path.parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(image.clip(0, 255).astype(np.uint8)).save(path)

@@ -7,6 +7,7 @@ existing one. Set RAREBIRD_WEIGHTS to saved/encoders, where a tiny BERT of rando
 default encoder's name, beside a tiny vision transformer.
 """
 
+import shutil
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +17,8 @@ import pandas as pd
 from scipy import sparse
 
 import rarebird
+from rarebird.data.frames import with_photos
+from rarebird.encoders import PhotoEncoder
 from rarebird.study import shortlist
 
 if __name__ == "__main__":
@@ -70,6 +73,8 @@ if __name__ == "__main__":
             "learner": "logistic",
         },
         "cnn": {"learner": "cnn:model=test_vit.random,side=32,frozen=0.9,epochs=2"},
+        "proco": {"target": "grade", "use": "size", "pretrain": "proco:epochs=3"},
+        "bands": {"pretrain": "hcle:model=resnet8,epochs=2"},
     }
     for name in sys.argv[2:]:
         model, rows = rarebird.Classifier(**models[name]), folder / "rows.csv"
@@ -87,6 +92,20 @@ if __name__ == "__main__":
             with TemporaryDirectory() as scratch:
                 model.fit(draw_photos(scratch))
             rows = draw_photos(folder / "photos", 3, seed=1)
+        elif name == "bands":
+            with TemporaryDirectory() as scratch:
+                for i in range(30):
+                    (own := Path(scratch, "ab"[i % 3 == 0])).mkdir(exist_ok=True)
+                    np.save(own / f"{i}.npy", rng.normal(i % 3 == 0, 1, (8, 8, 4)).astype("f2"))
+                model.fit(scratch)
+                rarebird.pretrain(
+                    scratch, method="supcon:model=resnet8", epochs=2, output=folder / "encoder"
+                )
+                rows = shutil.copytree(own.with_name("b"), folder / "bands")
+            for path in [*folder.glob("encoder/report.*"), *sorted(rows.iterdir())[3:]]:
+                path.unlink()
+            features = PhotoEncoder(model=folder / "encoder").start().embed
+            np.save(folder / "features.npy", features(with_photos(sorted(rows.iterdir())).text)[0])
         elif name == "long":
             who, rows = np.arange(1200) // 3, folder / "long-rows.csv"
             terms = {

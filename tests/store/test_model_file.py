@@ -10,6 +10,8 @@ from safetensors import numpy as tensors
 
 import rarebird
 from rarebird import RarebirdError
+from rarebird.data.frames import with_photos
+from rarebird.encoders import EncoderFile
 from rarebird.forms import Record
 
 SAVED = sorted((Path(__file__).parent / "saved").glob("*/*.rarebird"))
@@ -33,6 +35,7 @@ def repack(path, manifest, arrays):
 def test_models_of_earlier_releases_predict_as_they_did(path):
     rows = path.with_name("long-rows.csv" if path.stem == "long" else "rows.csv")
     rows = path.with_name("photos") if path.stem in ("photos", "cnn") else rows
+    rows = path.with_name("bands") if path.stem == "bands" else rows
     if path.stem == "sparse":
         rows = np.eye(300)[:12]
     expected = pd.read_csv(
@@ -42,6 +45,14 @@ def test_models_of_earlier_releases_predict_as_they_did(path):
     slack = 0.05 if '"digest"' in json.dumps(parts(path)[0]) else 1e-6
     found = rarebird.predict(path, rows)
     pd.testing.assert_frame_equal(found, expected, atol=slack, check_dtype=False)
+
+
+def test_encoders_of_earlier_releases_embed_as_they_did():
+    folder = Path(__file__).parent / "saved" / "v1-pretraining"
+    saved, photos = EncoderFile.at(folder / "encoder"), with_photos(sorted(folder.glob("bands/*")))
+    found, expected = saved.backbone.embed(photos.text)[0], np.load(folder / "features.npy")
+    np.testing.assert_allclose(found, expected, atol=0.03 * expected.max())
+    assert (saved.method, len(saved.taught)) == ("supcon", 30)
 
 
 def test_models_of_earlier_releases_know_their_training_rows(found):

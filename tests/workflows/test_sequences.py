@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 
 import rarebird
 from rarebird import RarebirdError
@@ -9,7 +8,7 @@ from rarebird.catalog import make_method
 from rarebird.data.sequences import recognise
 from rarebird.forms import Sequences
 from rarebird.learners import Gru
-from rarebird.neural import recurrent
+from rarebird.neural import shallow
 from rarebird.samplers import Smote
 
 
@@ -97,23 +96,19 @@ def test_an_ambiguous_long_file_is_refused(pupils, quick):
 
 @pytest.mark.parametrize("name", ["gru", "lstm"])
 def test_the_saved_network_is_pytorchs_and_minds_the_order(name, monkeypatch):
-    rng, fitted, real = np.random.default_rng(0), [], recurrent.fit_network
+    rng, seen, real = np.random.default_rng(0), [], shallow._teach
     X = rng.normal(size=(400, 4, 2))
     y = X[:, 3, 0] > X[:, 0, 0]
     X[::5, 1], X[0], X[1, 2:] = np.nan, np.nan, np.nan
-    monkeypatch.setattr(
-        recurrent,
-        "fit_network",
-        lambda *a, **k: fitted.append((a[1], real(*a, **k))) or fitted[0][1],
-    )
+    monkeypatch.setattr(shallow, "_teach", lambda *a, **k: seen.append(a[3]) or real(*a, **k))
     model = make_method(name, random_state=0)
     frame = pd.DataFrame(
         X.reshape(400, -1), columns=[f"{m}_s{t}" for t in range(4) for m in ("aa", "bb")]
     )
     model.fit(frame, y, validation=(frame, y))
-    rows, (network, _) = fitted[0]
+    features = seen[0](np.arange(400)).detach().numpy()
     np.testing.assert_allclose(
-        model.predict_proba(frame), torch.softmax(network(*rows[:3]), 1).detach(), atol=1e-5
+        model.predict_proba(frame), model.form_.steps[-1].apply(features), atol=1e-5
     )
     model = make_method(name, random_state=0).fit(X, y)
     assert model.score(X, y) > 0.9 > 0.2 > model.score(X[:, ::-1], y)

@@ -34,6 +34,8 @@ class EncoderFile:
     method: str
     #: Hashes of the photos whose labels it was taught.
     taught: Array
+    #: Where it was read from.
+    path: Path | None = None
 
     def write(self, path: Path) -> None:
         own = self.backbone
@@ -54,7 +56,7 @@ class EncoderFile:
         path = os.path.expanduser(unbracket(str(model)))  # noqa: PTH111
         for file in filter(os.path.isfile, (os.path.join(path, ENCODER_FILE), path)):  # noqa: PTH118
             if file.endswith(".safetensors"):
-                return cls(*_read(Path(file).resolve(), Path(file).stat().st_mtime_ns))
+                return cls(*_read(Path(file).resolve(), Path(file).stat().st_mtime_ns), Path(file))
         return None
 
 

@@ -14,6 +14,7 @@ from rarebird.extras import installed
 from rarebird.neural.device import threads
 from rarebird.parallel import cores_each
 
+_FOR_A_CORE = 50_000  # pixels in a step, below which threads mostly wait for each other
 _COPIED = 2**28  # bytes at once
 #: Pixels to train on, from which compiling, which takes about a minute, pays on a large GPU.
 _WORTH_COMPILING = 4e9
@@ -57,10 +58,10 @@ def runner(
 
 
 @contextmanager
-def at_full_speed(device: torch.device) -> Iterator[None]:
-    """With this task's cores, and on a GPU with the convolutions that prove fastest."""
+def at_full_speed(device: torch.device, pixels: int) -> Iterator[None]:
+    """With the cores that a step of `pixels` can use, or a GPU's fastest convolutions."""
     if device.type != "cuda":
-        with threads(cores_each()):
+        with threads(min(cores_each(), 1 + pixels // _FOR_A_CORE)):
             yield
         return
     before, torch.backends.cudnn.benchmark = torch.backends.cudnn.benchmark, True

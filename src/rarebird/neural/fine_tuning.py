@@ -10,7 +10,7 @@ from rarebird.neural.classifier import Head, Lesson
 from rarebird.neural.device import chosen_device, threads
 from rarebird.neural.text import own_network, pooled, tokenize
 from rarebird.neural.weights import Encoder
-from rarebird.parallel import cores_each
+from rarebird.parallel import current_jobs
 
 
 def fine_tune(
@@ -38,7 +38,7 @@ def fine_tune(
         parts = np.array_split(rows[order], -(-len(rows) // batch))
         return [parts[n] for n in lesson.rng.permutation(len(parts))]
 
-    with threads(cores_each()):
+    with threads(max(1, current_jobs() // 2)):
         head = lesson.teach(
             # The network stays out of training mode: dropout draws from a generator that threads
             # share.

@@ -1,9 +1,9 @@
 """The one training loop."""
 
 import math
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from time import monotonic
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,6 +19,7 @@ from rarebird.parallel import tick
 
 Batch = TypeVar("Batch")
 
+_FEW_STEPS = 100
 _TIMED, _LONG = 2.0, 60.0  # seconds: of steps that give the pace, and of a run worth announcing
 
 
@@ -79,7 +80,7 @@ class _Pace:
 
     def show(self, done: int, total: int) -> None:
         if self._waiting:
-            self._times.append(time.monotonic())
+            self._times.append(monotonic())
             # The first step also prepares the network.
             if len(self._times) > 2 and (spent := self._times[-1] - self._times[1]) > _TIMED:
                 left, self._waiting = spent / (len(self._times) - 2) * (total - done), False
@@ -170,5 +171,25 @@ def train(
                 break
     if best is not None:
         network.load_state_dict(best)
+    norms = [own for own in network.modules() if isinstance(own, nn.modules.batchnorm._BatchNorm)]
+    if norms and epochs * len(steps := batches(epochs - 1)) < _FEW_STEPS:
+        network.train()
+        hooks.before_step(epochs - 1, len(steps), 1)
+        _settle(norms, loss, steps)
     network.eval()
     return losses
+
+
+@torch.no_grad()
+def _settle(
+    norms: Sequence[Any], loss: Callable[[Batch], Tensor], batches: Sequence[Batch]
+) -> None:
+    """Batch norm's running statistics lag far behind a short run, so they are taken afresh."""
+    usual = [own.momentum for own in norms]
+    for own in norms:
+        own.reset_running_stats()
+        own.momentum = None  # a plain mean
+    for batch in batches[:8]:
+        loss(batch)
+    for own, momentum in zip(norms, usual, strict=True):
+        own.momentum = momentum

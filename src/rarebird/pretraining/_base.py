@@ -22,7 +22,6 @@ from rarebird.forms import Form, Recurrent, Sequences
 from rarebird.method import POSITIVE, among, generator, new_seed, whole
 from rarebird.neural import health, ranks
 from rarebird.neural.checkpoint import Checkpoint
-from rarebird.neural.device import threads
 from rarebird.neural.feed import Feed, at_full_speed, runner
 from rarebird.neural.loop import Hooks, in_batches, train
 from rarebird.neural.seeding import seeded
@@ -171,7 +170,9 @@ class Pretrainer(TransformerMixin, TrainsNetwork):
         """Takes the keywords of `learn`."""
         X = self._table(X, reset=True)
         subject, features, seed = self.learn(X, y, **more)
-        self.form_, values = subject.embedding(features, X, y if np.ndim(y) == 1 else None, seed)
+        self.form_, values = subject.embedding(
+            features, X, y if np.asarray(y).ndim == 1 else None, seed
+        )
         some = features.apply(take_rows(X, slice(None, None, 1 + X.shape[0] // 256)))
         if wrong := health.collapse(some, self.trace_, labelled=self.labelled):
             self.notes_.append(f"{self.title}: {wrong}")
@@ -200,7 +201,7 @@ class Pretrainer(TransformerMixin, TrainsNetwork):
     ) -> tuple[Subject, Form, int]:
         """Train the network. `groups` and `metadata` may go on into the `unlabelled` rows."""
         self.check_parameters()
-        self.notes_: list[str] = []
+        X, self.notes_ = self._table(X, reset=True), list[str]()
         self.check_inputs(
             photos=bool(photo_columns(X)),
             groups=groups is not None,
@@ -254,7 +255,7 @@ class Pretrainer(TransformerMixin, TrainsNetwork):
     def _subject(self, X: Rows, sequences: Sequences | None, seed: int) -> Iterator[Subject]:
         if names := photo_columns(X):
             sides = (8, 96) if self.from_scratch else (96, self._largest)
-            with Photos.of(X[names[0]], self, sides) as photos, at_full_speed(photos.device):
+            with Photos.of(X[names[0]], self, sides) as photos:
                 yield photos
             return
         if names := text_columns(X):
@@ -263,39 +264,45 @@ class Pretrainer(TransformerMixin, TrainsNetwork):
                 "sentences to pretrain on its features, or --drop it."
             )
         table = isinstance(X, pd.DataFrame)
-        with threads(1):
-            if table and (own := sequences_in(X, sequences)).measures:
-                yield Periods(X, own, self.cell)
-            else:
-                yield TableRows(X, seed, encoded=not table)
+        if table and (own := sequences_in(X, sequences)).measures:
+            yield Periods(X, own, self.cell)
+        else:
+            yield TableRows(X, seed, encoded=not table)
 
     def _train(self, run: Run) -> Student:
         subject, n = run.subject, len(run.rows)
-        most = (
-            256 if subject.start is None else np.clip(256 * (96 / subject.start.side) ** 2, 32, 256)
-        )
+        area = subject.start.side**2 if subject.start else 0
+        most = np.clip(256 * 96**2 // max(area, 1), 32, 256)
         run.batch = max(self.batch or int(np.clip(n // 8, 16, most)), _LEAST_ROWS * ranks.size())
-        run.epochs = self.epochs or (
-            100 if subject.start else int(np.clip(600 * run.batch / n, 2, 60))
-        )
-        pixels = run.epochs * n * 2 * subject.start.side**2 / ranks.size() if subject.start else 0
-        through = runner(self.compile, subject.device, pixels)
-        s = Student(
-            subject.encoder(run.seed), Feed(subject.values, subject.device), subject.view, through
-        )
-        self._fetch(s, run)
-        with seeded(run.seed + 1):
-            self._equip(s, run)
-        s.to(subject.device)
-        descent, rate = self.descent(subject.start, run.steps, run.batch, (2e-3, 1e-4))
+        run.epochs = self.epochs or (100 if area else int(np.clip(600 * run.batch / n, 2, 60)))
+        pixels = 2 * area * min(run.batch, n) // ranks.size()  # in a step
+        with at_full_speed(subject.device, pixels):
+            through = runner(self.compile, subject.device, pixels * run.steps)
+            s = Student(
+                subject.encoder(run.seed),
+                Feed(subject.values, subject.device),
+                subject.view,
+                through,
+            )
+            self._fetch(s, run)
+            with seeded(run.seed + 1):
+                self._equip(s, run)
+            self._descend(s.to(subject.device), run)
+        return s
+
+    def _descend(self, s: Student, run: Run) -> None:
+        descent, rate = self.descent(run.subject.start, run.steps, run.batch, (2e-3, 1e-4))
         inner = set(s.encoder.parameters())
         others = nn.ParameterList(own for own in s.parameters() if own not in inner)
+
+        def batches(epoch: int) -> Sequence[Ints]:
+            rng = np.random.default_rng([run.seed, epoch])
+            return self._batches(run, rng, (epoch + 0.5) / run.epochs)
+
         losses = train(
             s,
             [(s.encoder, rate), (others, rate if self.from_scratch else max(rate, 1e-3))],
-            lambda epoch: self._batches(
-                run, np.random.default_rng([run.seed, epoch]), (epoch + 0.5) / run.epochs
-            ),
+            batches,
             lambda rows: self._loss(s, run, rows),
             run.epochs,
             descent=descent,
@@ -305,7 +312,6 @@ class Pretrainer(TransformerMixin, TrainsNetwork):
             stage=f"Pretraining with {self.title[1:-1]}",
         )
         s.trace = replace(s.trace, loss=losses.training)
-        return s
 
     def _fetch(self, s: Student, run: Run) -> None:
         """Get any network from outside, before the lock on the random numbers is taken."""

@@ -15,7 +15,7 @@ from rarebird.method import whole
 from rarebird.neural import losses, ranks
 from rarebird.neural.health import unit
 from rarebird.neural.student import Student
-from rarebird.parallel import tick
+from rarebird.parallel import one_thread, tick
 from rarebird.pretraining._base import Run
 from rarebird.pretraining._shared import SimClr
 
@@ -64,7 +64,7 @@ class Mak(SimClr):
         first = replace(run, checkpoint=kept and kept.earlier())
         s = super()._train(first)
         budget = self.budget or max(1, min(len(run.pool) // 2, len(seeds)))
-        with torch.no_grad():
+        with torch.no_grad(), one_thread():
             own, pool = (unit(_each(s, first, rows, self._features)) for rows in (seeds, run.pool))
             mixed = [
                 np.random.default_rng([run.seed, n]).permutation(run.pool) for n in range(_REPEATS)

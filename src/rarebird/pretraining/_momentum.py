@@ -1,6 +1,5 @@
 """Methods with a slow copy of the encoder, and most with a queue of its keys."""
 
-import warnings
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,6 +15,7 @@ from rarebird.neural.memory import Follower, Queue
 from rarebird.neural.small import dense
 from rarebird.neural.student import Student
 from rarebird.neural.vision.sources import WRITTEN
+from rarebird.parallel import fixed_budget, one_thread
 from rarebird.pretraining._base import PROJECTED, Pretrainer, Run
 from rarebird.pretraining._subjects import Photos
 
@@ -144,7 +144,7 @@ class Procl(Moco):
         from sklearn.cluster import KMeans
 
         search = KMeans(len(s.prototypes), max_iter=10, random_state=new_seed(s.rng))
-        with warnings.catch_warnings(action="ignore"):  # of keys that coincide
+        with one_thread(), fixed_budget():
             centres = search.fit(s.queue.keys[-4_096:].cpu().numpy()).cluster_centers_
         s.prototypes = nn.functional.normalize(s.put(ranks.from_first(centres)))
 

@@ -16,6 +16,7 @@ class SimClr(Pretrainer):
 
     Examples
     --------
+    >>> import numpy as np
     >>> rows = np.random.default_rng(0).normal(size=(64, 5))
     >>> SimClr(epochs=2).fit_transform(rows).shape
     (64, 128)

@@ -23,7 +23,7 @@ from rarebird.findings import Finding
 from rarebird.method import whole
 from rarebird.neural import health
 from rarebird.neural.device import running_on
-from rarebird.parallel import Progress, run_all, silent, worker_count
+from rarebird.parallel import Progress, one_thread, run_all, silent, worker_count
 from rarebird.report import Pretraining
 from rarebird.study.neural import PROBE, with_start
 from rarebird.study.recipe import pinned_encoding
@@ -62,7 +62,10 @@ def pretrain(
     step = _step(method, epochs, encode)
     trainer = step.make(seed)
     folder = RunFolder(
-        Path(output).expanduser(), _FILES, force=force, inputs=[images, _start_file(trainer)]
+        Path(output).expanduser(),
+        _FILES,
+        force=force,
+        inputs=[images, *(own.path for own in _sources(trainer))],
     )
     options = DataOptions(target=target, groups=groups, photos=photos, photo_id=photo_id)
     from rarebird.neural import ranks
@@ -118,8 +121,9 @@ def _step(method: str, epochs: int | None, encode: str | None) -> Step:
     return with_start(encoding, step, PROBE)[-1]
 
 
-def _start_file(trainer: Any) -> Path:
-    return Path(str(trainer.model), ENCODER_FILE)
+def _sources(trainer: Any) -> list[EncoderFile]:
+    """The encoders that it starts from or copies."""
+    return [*filter(None, map(EncoderFile.at, (trainer.model, getattr(trainer, "teacher", ""))))]
 
 
 @dataclass(eq=False)
@@ -194,9 +198,8 @@ def _labels(table: Table, target: Any) -> Any:
 
 def _taught(own: _Photos, trainer: Any) -> Ints:
     """The photos whose labels went into it, here or into a network that it learned from."""
-    sources = map(EncoderFile.at, (trainer.model, getattr(trainer, "teacher", "")))
     prints = photo_prints(own.frame["photo"])
-    earlier = (source.taught for source in sources if source)
+    earlier = (source.taught for source in _sources(trainer))
     return np.unique(np.concatenate([prints if trainer.labelled else prints[:0], *earlier]))
 
 
@@ -241,8 +244,6 @@ def _placed(features: Floats, seed: int) -> Floats:
 
     # A little noise, since it cannot place points that all coincide.
     z = health.unit(features) + np.random.default_rng(seed).normal(0, 1e-6, features.shape)
-    return (
-        TSNE(perplexity=min(30, (len(z) - 1) / 3), max_iter=500, random_state=seed)
-        .fit_transform(z)
-        .astype(float)
-    )
+    placing = TSNE(perplexity=min(30, (len(z) - 1) / 3), max_iter=500, random_state=seed)
+    with one_thread():
+        return placing.fit_transform(z).astype(float)

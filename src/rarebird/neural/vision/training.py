@@ -90,7 +90,7 @@ def train_network(
         x = feed[rows]
         return through(network, view(x, generator) if view else x.permute(0, 3, 1, 2) / 255)
 
-    with at_full_speed(device):
+    with at_full_speed(device, min(batch, len(images)) * images[0, ..., 0].size):
         return lesson.teach(
             network,
             network.width,
