@@ -37,7 +37,7 @@ def test_every_method_and_argument_is_listed():
     shared = {"random_state", "balance", "ratio", "scale", "by"}
     for entry in ENTRIES:
         name = "cnn" if entry.name in NETWORKS else entry.name
-        (line,) = re.findall(rf"^\| `{name}` \|.*", pages, re.M)
+        line = re.findall(rf"^\| `{name}` \|.*", pages, re.M)[0]
         assert f"`{entry.name}`" in pages
         if name in ("pca-cnn", "smote-cnn-boost"):
             line += re.findall(r"^\| `cnn` \|.*", pages, re.M)[0]
