@@ -117,6 +117,18 @@ def test_a_model_uses_every_band_and_refuses_another_sensor(flags, tmp_path):
         rarebird.predict(tmp_path / "run", tmp_path / "other")
 
 
+def test_a_stray_stack_among_photos_is_a_photo(photos):
+    pillow_pages(photos / "spot" / "pages.tif")
+    assert Bands.of([examine("", str(path)) for path in photos.glob("*/*")]) is None
+
+
+def test_a_model_with_bands_is_corrupted_and_explained(tmp_path):
+    draw_cubes(tmp_path, 12)
+    model = rarebird.fit(tmp_path, folds=2, pretrain="sscl:model=resnet8,epochs=1").model
+    assert len(rarebird.evaluate(model, tmp_path, robustness=True).report.robustness) == 5
+    assert "data:image/jpeg" in rarebird.explain(model, tmp_path, rows=1).to_html()
+
+
 def test_a_frozen_network_says_that_it_saw_three_bands(tmp_path, tiny):
     draw_cubes(tmp_path)
     assert "--pretrain sscl" in str(rarebird.fit(tmp_path, encode=tiny, folds=2).report.findings)

@@ -61,9 +61,12 @@ def test_training_goes_on_from_an_encoder(encoder, folder, tmp_path):
     name = "weights/body.0.weight"
     np.testing.assert_array_equal(weights(tmp_path)[name], weights(encoder)[name])
     result = rarebird.fit(
-        folder, learner=f"cnn:model={tmp_path},frozen=0.5,epochs=3,rate=0.003", folds=2
+        folder, encode=str(tmp_path), learner="cnn:frozen=0.5,epochs=3,rate=0.003", folds=2
     )
     assert result.report.metrics["roc_auc"].value > 0.9
+    assert f"model={tmp_path}" in result.report.leaderboard[-1]["recipe"]
+    with pytest.raises(RarebirdError, match="a network of its own"):
+        rarebird.fit(folder, encode=str(tmp_path), learner="resnet50")
 
 
 class Stop(BaseException):
@@ -146,6 +149,20 @@ def test_an_encoder_that_saw_labels_is_never_scored_on_them(weaves_of, tmp_path,
     assert found(
         rarebird.fit(tmp_path / "set", encode=str(tmp_path / "e"), folds=2), "seen-in-training"
     )
+
+
+def test_a_pool_adds_no_copy_of_a_training_or_test_photo(weaves_of, tmp_path):
+    for part, seed in ("set/train", 0), ("set/test", 1), ("pool", 0), ("pool", 1), ("pool", 2):
+        weaves_of(tmp_path / part, 12, seed)
+    flags = {"method": f"simclr:{TINY}", "epochs": 1, "output": tmp_path / "e"}
+    assert rarebird.pretrain(tmp_path / "set", unlabelled=tmp_path / "pool", **flags).photos == 24
+
+
+def test_evaluate_knows_the_photos_that_the_encoder_was_taught(folder, weaves_of, tmp_path, found):
+    rarebird.pretrain(folder, method=f"supcon:{TINY}", epochs=1, output=tmp_path / "e")
+    weaves_of(tmp_path / "other", 30, 1)
+    model = rarebird.fit(tmp_path / "other", encode=str(tmp_path / "e"), folds=2).model
+    assert found(rarebird.evaluate(model, folder), "seen-in-training")
 
 
 def test_foreign_newer_and_damaged_encoders(encoder, tmp_path, monkeypatch):

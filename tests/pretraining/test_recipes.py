@@ -278,3 +278,19 @@ def test_a_recipe_that_cannot_work_is_explained(flags, message, clinic):
 def test_text_is_not_silently_ignored(reviews):
     with pytest.raises(RarebirdError, match="--encode sentences"):
         rarebird.fit(reviews, target="outcome", pretrain="simclr")
+
+
+def test_a_column_beside_the_photos_is_not_lost_to_the_methods_own_classifier(weaves):
+    data = weaves[["photo", "outcome"]].assign(
+        marker=(weaves.outcome == "down") + np.arange(96) / 80
+    )
+    result = rarebird.fit(data, target="outcome", folds=2, pretrain="bcl:model=resnet8,epochs=1")
+    assert "marker" in result.report.columns
+
+
+def test_the_command_for_a_recipe_without_pretraining_has_no_pool(clinic, clinic_of, write):
+    flags = {"pretrain": "simclr:epochs=1,rate=1e-9", "learner": "knn:k=1", "baseline": "logistic"}
+    result = rarebird.compare(
+        clinic, target="outcome", folds=2, unlabelled=write(clinic_of(40, 1)), **flags
+    )
+    assert result.command.endswith("--folds 2 --learner logistic -o best")

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from rarebird.arrays import Floats, Ints, Rows
+from rarebird.arrays import Floats, Ints, Rows, ratio
 from rarebird.catalog import Step
-from rarebird.errors import RarebirdError
+from rarebird.errors import RarebirdError, listing
 from rarebird.extras import require_extra
-from rarebird.forms import Form, Linear
+from rarebird.forms import Form, Linear, columns_read
 from rarebird.learners._base import Learner, TableLearner
 from rarebird.losses import CrossEntropy
 
@@ -80,5 +80,8 @@ class OwnClassifier(FollowsPretraining):
     def _learn(self, X: Rows, y: Ints, weights: Floats, rng: np.random.Generator) -> Form:
         if (form := self._pretrained_part("classifier_", "a classifier")) is None:
             raise RarebirdError(f"{self.title} needs --pretrain bcl, proco or hcle.")
-        self.tilt_ = self._pretrainer.tilt_
+        if (seen := columns_read(form)) and (others := [name for name in X if name not in seen]):
+            self.notes_.append(f"{self.title} sees only the photos, and not {listing(others, 3)}.")
+        # The row weights never reached it, so they must not be taken out of its probabilities.
+        self.tilt_ = self._pretrainer.tilt_ * ratio(np.bincount(y), np.bincount(y, weights), 1.0)
         return form

@@ -27,12 +27,17 @@ def placed(values: Array, device: torch.device) -> Tensor:
     return own.pin_memory().to(device, non_blocking=True)
 
 
+def _free(device: torch.device) -> int:
+    cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    return torch.cuda.mem_get_info(device)[0] + cached
+
+
 class Feed:
     """Rows of an array or a mapped file. They stay on a GPU that has room, and else stream."""
 
     def __init__(self, values: Array, device: torch.device) -> None:
         self.values, self.device, self._held = values, device, None
-        if device.type == "cuda" and values.nbytes < torch.cuda.mem_get_info(device)[0] / 3:
+        if device.type == "cuda" and values.nbytes < _free(device) / 3:
             self._held = placed(values[:1], device).new_empty(values.shape)
             for start in range(0, len(values), step := 1 + _COPIED // values[0].nbytes):
                 self._held[start : start + step] = placed(values[start : start + step], device)
@@ -54,7 +59,11 @@ def runner(
     if compiled is None:
         able = device.type == "cuda" and installed("triton") and shutil.which("gcc")
         compiled = bool(able and pixels >= _WORTH_COMPILING)
-    return torch.compile(_through, dynamic=False) if compiled else _through
+    if not compiled:
+        return _through
+    # Earlier networks' graphs would count towards the limit on recompiling.
+    torch._dynamo.reset_code(_through.__code__)
+    return torch.compile(_through, dynamic=False)
 
 
 @contextmanager

@@ -146,7 +146,9 @@ def train(
             hooks.before_step(epoch, done, along)
             (value := loss(batch)).backward()
             ranks.average_gradients(trained)
-            nn.utils.clip_grad_norm_(trained, descent.longest_gradient, foreach=True)
+            nn.utils.clip_grad_norm_(
+                trained, descent.longest_gradient, foreach=device.type != "mps"
+            )
             optimiser.step()
             optimiser.zero_grad()
             hooks.after_step()
@@ -189,7 +191,8 @@ def _settle(
     for own in norms:
         own.reset_running_stats()
         own.momentum = None  # a plain mean
-    for batch in batches[:8]:
-        loss(batch)
+    with torch.compiler.set_stance("force_eager"):
+        for batch in batches[:8]:
+            loss(batch)
     for own, momentum in zip(norms, usual, strict=True):
         own.momentum = momentum

@@ -29,7 +29,7 @@ class Bands(NamedTuple):
 
     @classmethod
     def of(cls, photos: Sequence[Photo]) -> Self | None:
-        """None if they are all ordinary photos."""
+        """None unless most of them have bands. A stray TIFF among photos is a photo too."""
         found: dict[int, list[Array]] = {}
         plain, rng = 0, np.random.default_rng(0)
         for own in map(stack, photos):
@@ -39,7 +39,7 @@ class Bands(NamedTuple):
             values = own.reshape(-1, own.shape[2])
             some = rng.integers(len(values), size=1 + _SAMPLE // len(photos))
             found.setdefault(own.shape[2], []).append(values[some].astype(np.float32))
-        if len(photos) == plain:
+        if 2 * plain >= len(photos):
             return None
         limits = {count: _limits(np.vstack(found[count])) for count in sorted(found)}
         if plain:

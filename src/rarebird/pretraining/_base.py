@@ -207,6 +207,10 @@ class Pretrainer(TransformerMixin, TrainsNetwork):
             groups=groups is not None,
             unlabelled=unlabelled is not None,
         )
+        if groups is not None and len(groups) < X.shape[0]:
+            raise RarebirdError(
+                f"X has {count(X.shape[0], 'row')}, but groups has {len(groups):,}."
+            )
         rng, classes = generator(self.random_state), self._classes(X, y)
         kept, every = self._trained_on(classes), X
         if len(kept) < X.shape[0]:

@@ -86,7 +86,7 @@ def make_grid(
     def steps(chosen: Sequence[Step | None]) -> Recipe:
         method, selector, sampler, loss, learner = chosen
         if method and not learner:
-            learner = after_pretraining(method, directly=not (selector or sampler))
+            learner = after_pretraining(data, method, directly=not (selector or sampler))
         return Recipe.of(
             method, selector, sampler, loss if learner in neural else None, learner or usual
         )

@@ -6,6 +6,7 @@ from itertools import pairwise
 from rarebird.catalog import NETWORKS, ON_PHOTOS, Step, entry
 from rarebird.data.dataset import Dataset
 from rarebird.data.frames import text_columns
+from rarebird.encoders import EncoderFile
 from rarebird.errors import RarebirdError
 from rarebird.photos import photo_columns
 
@@ -34,9 +35,26 @@ def neural_learner(data: Dataset, *, on_features: bool) -> Step:
     return Step("gru" if data.sequences.measures else "mlp")
 
 
-def after_pretraining(method: Step, *, directly: bool) -> Step:
-    """Its own classifier, if it has one and no step comes between, or else a linear probe."""
-    return OWN if directly and method.make().one_stage else PROBE
+def after_pretraining(data: Dataset, method: Step, *, directly: bool) -> Step:
+    """A linear probe, or its own classifier if no step comes between and that sees every column."""
+    seen = photo_columns(data.features)[:1] or data.sequences.names or data.columns
+    return OWN if directly and len(seen) == len(data.columns) and method.make().one_stage else PROBE
+
+
+def fine_tuning(encoder: Step, learner: Step) -> Step:
+    """The learner, starting from the network that the encoder names unless it names its own."""
+    given = dict(encoder.arguments) if encoder.name == "photos" else {}
+    if "model" not in given or not trains_on_photos(learner):
+        return learner
+    if learner.name not in NETWORKS and "model" not in dict(learner.arguments):
+        for key in given.keys() & {"model", "side"}:
+            learner = learner.with_default(key, given[key])
+    elif EncoderFile.at(given["model"]) and dict(learner.arguments).get("model") != given["model"]:
+        raise RarebirdError(
+            f"'{learner}' names a network of its own. To fine-tune the encoder {given['model']}, "
+            "use --learner cnn with no model."
+        )
+    return learner
 
 
 def with_start(encoding: Sequence[Step], method: Step, learner: Step) -> tuple[Step, ...]:

@@ -23,12 +23,13 @@ _WIDTH = 16  # Pooled features begin with the last class token, which is this pa
 
 def require_photos(data: Dataset, recipe: Recipe) -> Recipe:
     """Also finds the weights, so that their absence costs no wait."""
-    for step in recipe.loading:
+    for step in recipe.steps:
         if step.name in ON_PHOTOS and not photo_columns(data.features):
             raise RarebirdError(
                 f"{step.name!r} looks at photos, and there are none. Give a folder of them, a "
                 "column of their paths, or --photos."
             )
+    for step in recipe.loading:
         if step.name in ON_PHOTOS or (step.slot == "pretrain" and photo_columns(data.features)):
             step.make().outside_inputs()
     return recipe

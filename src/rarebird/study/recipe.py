@@ -7,7 +7,7 @@ from typing import Self
 
 from rarebird.catalog import PLUS, Step, entry, split_outside, unbracket
 from rarebird.errors import RarebirdError
-from rarebird.study.neural import OWN, check_order, goes_on, with_start
+from rarebird.study.neural import OWN, check_order, fine_tuning, goes_on, with_start
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,9 @@ class Recipe:
             return self.of(*self.steps[:at], *(s for s in encoding if s not in self.steps), *rest)
         direct = entry(self.steps[-1].name).before_encoder
         added = (s for s in encoding if s not in self.steps and not (direct and s.encodes))
-        return self.of(*self.steps[:at], *added, *self.steps[at:])
+        return self.of(
+            *self.steps[:at], *added, *self.steps[at:-1], fine_tuning(encoding[-1], self.steps[-1])
+        )
 
     @property
     def loading(self) -> tuple[Step, ...]:

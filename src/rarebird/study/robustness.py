@@ -91,7 +91,7 @@ def _target(model: Model) -> tuple[ColumnEncoding, Linear] | None:
         if isinstance(encoding, ColumnEncoding) and isinstance(head, Linear):
             outputs = 2 if head.link == "logistic" else len(head.bias)
             if outputs == len(model.class_counts) and any(
-                isinstance(own, PhotoCode) for own in encoding.codes
+                isinstance(own, PhotoCode) and not own.backbone.bands for own in encoding.codes
             ):
                 return encoding, head
     return None

@@ -81,7 +81,7 @@ def shortlist(
     if loss and not learner:
         learner = neural_learner(data, on_features=bool(method or selector or pins["encode"]))
     if method and not learner:
-        learner = after_pretraining(method, directly=not (selector or sampler))
+        learner = after_pretraining(data, method, directly=not (selector or sampler))
     if learner:
         alone = Recipe.of(method, selector, sampler, loss, learner).encoded(encoding)
         return [_suited(data, alone.checked())]

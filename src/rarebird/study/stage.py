@@ -116,6 +116,8 @@ class Stage:
             return self.memo.get((step, label), lambda: self._learn(step, label))
         if step.slot == "loss":
             return self.fit([rest[0].with_default("loss", f"({step})")], label)
+        if step.slot == "pretrain" and rest[0].slot == "sampler" and goes_on(rest):
+            self.after(rest[0], label)  # It gets the table. If it cannot take that, say so now.
         shared = len(self.labels) > 1 and self.memo.get(
             step, lambda: step.make().serves_all_labels(self.X)
         )

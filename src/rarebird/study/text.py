@@ -7,6 +7,7 @@ from rarebird.errors import RarebirdError
 from rarebird.extras import how_to_install, installed
 from rarebird.forms import written
 from rarebird.neural.weights import Encoder
+from rarebird.photos import photo_columns
 from rarebird.study.recipe import Recipe, thin
 
 _LINEAR = "logistic:balance=0.5"
@@ -24,6 +25,8 @@ def require_text(data: Dataset, recipe: Recipe) -> Recipe:
             raise RarebirdError(
                 f"{step.name!r} reads text, and no column that is used was taken for text. "
                 "Name one with --kind COL=text."
+                + " If --encode meant an encoder of photos, there is none at that path."
+                * bool(photo_columns(data.features))
             )
     return recipe
 

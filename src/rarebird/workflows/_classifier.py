@@ -62,7 +62,7 @@ class Classifier(ClassifierMixin, BaseEstimator, FitOptions):
         with running_on(self.device):
             done = fit_model(X, self, silent, y, groups)
         self._adopt(done.model, done.verdict)
-        warn(f for f in self.findings_ if f.code.startswith(("leak", "unlabelled")))
+        warn(f for f in self.findings_ if f.code.startswith(("leak", "unlabelled-rows")))
         return self
 
     def _adopt(self, model: AnyModel, verdict: Verdict | None) -> Self:

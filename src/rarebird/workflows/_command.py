@@ -4,7 +4,7 @@ import os
 import shlex
 import subprocess
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from rarebird.catalog import SLOTS, Step
@@ -15,6 +15,8 @@ from rarebird.workflows._options import RunOptions
 
 def fit_command(source: Any, options: RunOptions, recipe: Recipe, usual_encoder: Step) -> str:
     words = ["rarebird", "fit", _path(source, "DATA")]
+    if all(step.make().labelled for step in recipe.in_slot("pretrain")):
+        options = replace(options, unlabelled=None)
     for flag in fields(RunOptions):
         value = getattr(options, flag.name)
         if flag.name in ("test", "unlabelled") and value is not None:

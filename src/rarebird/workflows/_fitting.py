@@ -124,7 +124,7 @@ def fit_model(
             class_counts=own.class_counts,
             scorer=training.scorer,
             rule=training.layer.rule,
-            prints=prints,
+            prints=np.union1d(prints, setup.taught),
             group_prints=group_prints,
             history=write_history(own, recipes, aim, training, options, setup.digest),
             fair=fair,

@@ -55,6 +55,8 @@ def _refuse_taught(setup: Setup, model: object) -> None:
     if (saved := EncoderFile.at(model)) is None or not len(saved.taught):
         return
 
+    setup.taught = np.union1d(setup.taught, saved.taught)
+
     def known(data: Dataset) -> int:
         each = (photo_prints(data.features[name]) for name in photo_columns(data.features))
         return sum(int(np.isin(own, saved.taught).sum()) for own in each)
@@ -115,10 +117,14 @@ def _copies(setup: Setup, features: Rows, photos: list[str]) -> Flags:
     if not photos:
         prints = [fingerprints(own, setup.data.columns) for own in known]
         return np.isin(fingerprints(features, setup.data.columns), np.concatenate(prints))
-    own, others = features[photos[0]], pd.concat([each[photos[0]] for each in known])
-    old, new = np.split(near_duplicates(pd.concat([others, own])), [len(others)])
-    same = np.isin(photo_prints(own), photo_prints(others))
-    return same | np.isin(new, old[old >= 0]) | own.isna().to_numpy()
+    return repeats(features[photos[0]], pd.concat([each[photos[0]] for each in known]))
+
+
+def repeats(photos: "pd.Series", others: "pd.Series") -> Flags:
+    """Those that are blank, or are exactly or nearly one of `others`."""
+    old, new = np.split(near_duplicates(pd.concat([others, photos])), [len(others)])
+    same = np.isin(photo_prints(photos), photo_prints(others))
+    return same | np.isin(new, old[old >= 0]) | photos.isna().to_numpy()
 
 
 def _groups(setup: Setup, table: Table) -> tuple[Ints, Flags, Flags]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from rarebird.arrays import Floats, Ints
 from rarebird.catalog import ENCODER_FILE, Step
-from rarebird.data.images import holds_photos, near_duplicates, read_photos
+from rarebird.data.images import holds_photos, read_photos
 from rarebird.data.options import DataOptions
 from rarebird.data.prepare import group_codes, metadata_of
 from rarebird.data.readers import read_table
@@ -23,11 +23,12 @@ from rarebird.findings import Finding
 from rarebird.method import whole
 from rarebird.neural import health
 from rarebird.neural.device import running_on
+from rarebird.neural.vision.sources import WRITTEN
 from rarebird.parallel import Progress, one_thread, run_all, silent, worker_count
 from rarebird.report import Pretraining
 from rarebird.study.neural import PROBE, with_start
 from rarebird.study.recipe import pinned_encoding
-from rarebird.workflows._for_pretraining import photo_prints
+from rarebird.workflows._for_pretraining import photo_prints, repeats
 from rarebird.workflows._history import versions
 
 _FILES = (ENCODER_FILE, "report.html", "report.json")
@@ -79,7 +80,7 @@ def pretrain(
                 raise RarebirdError(
                     f"{trainer.title} learns from labels, so it has no use for --unlabelled."
                 )
-            more = _Photos.read(unlabelled, DataOptions(), trainer)
+            more = _Photos.read(unlabelled, DataOptions(), trainer, beside=own)
         key = hashlib.sha256(
             f"{step} {seed} {trainer.outside_inputs()} {own.digest} {more and more.digest}".encode()
         )
@@ -113,10 +114,15 @@ def _step(method: str, epochs: int | None, encode: str | None) -> Step:
         whole(1).check("--epochs", epochs)
         step = Step(step.name, tuple(own for own in step.arguments if own[0] != "epochs"))
         step = step.with_default("epochs", epochs)
+    if encode in WRITTEN:
+        raise RarebirdError(
+            f"{encode} has no pretrained weights. Use --method {step.name}:model={encode}."
+        )
     encoding = pinned_encoding(encode, Step("photos"))
     if [own.name for own in encoding] != ["photos"]:
         raise RarebirdError(
-            f"--encode names the network to start from, such as resnet18, which {encode!r} is not."
+            "--encode names the network to start from, such as resnet18, or an encoder's folder. "
+            f"There is none called {encode!r}."
         )
     return with_start(encoding, step, PROBE)[-1]
 
@@ -135,9 +141,13 @@ class _Photos:
     groups: Ints | None
     metadata: pd.DataFrame
     findings: list[Finding]
+    every: "pd.Series"
 
     @classmethod
-    def read(cls, source: Any, options: DataOptions, trainer: Any) -> "_Photos":
+    def read(
+        cls, source: Any, options: DataOptions, trainer: Any, beside: "_Photos | None" = None
+    ) -> "_Photos":
+        """`beside` leaves out any that repeat its photos, those of its test folder too."""
         table = read_table(source, options)
         findings = list(table.findings)
         if not (
@@ -150,14 +160,18 @@ class _Photos:
         photos = read_photos(table, column, table.columns[column], findings)
         kept, labels = photos.notna().to_numpy(copy=True), _labels(table, options.target)
         if table.held is not None:
-            sets = near_duplicates(photos)
-            tested = table.held | np.isin(sets, sets[table.held & (sets >= 0)])
+            tested = table.held.copy()
+            tested[~tested] = repeats(photos[~tested], photos[tested])
             kept &= ~tested
             message = (
                 f"Left out {count(int(tested.sum()), 'photo')} in the test folder or copied from "
                 "it, so that they can still test the encoder."
             )
             findings.append(Finding("skipped-files", None, message))
+        if beside and (again := kept & repeats(photos, beside.every)).any():
+            kept &= ~again
+            message = f"Left out {count(int(again.sum()), 'photo')} of {table.name} that {beside.name} has."
+            findings.append(Finding("unlabelled-pool", None, message))
         if trainer.labelled:
             kept &= labels != ""
             if len(set(labels[kept])) < 2:
@@ -177,7 +191,7 @@ class _Photos:
             table, [name for name in trainer.metadata_columns if table.find(name)]
         )
         frame = photos[kept].reset_index(drop=True).to_frame("photo")
-        return cls(table.name, frame, labels[kept], groups, metadata[kept], findings)
+        return cls(table.name, frame, labels[kept], groups, metadata[kept], findings, photos)
 
     @property
     def digest(self) -> str:

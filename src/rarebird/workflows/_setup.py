@@ -1,7 +1,7 @@
 """What `fit` and `compare` both do before any training."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 import numpy as np
@@ -45,6 +45,8 @@ class Setup:
     #: The --test table.
     new: NewRows | None
     validation: dict[str, Any]
+    #: Hashes of the photos whose labels an encoder was taught.
+    taught: Ints = field(default_factory=lambda: np.zeros(0, np.uint64))
 
 
 def set_up(source: Any, options: RunOptions, y: Any = None, groups: Any = None) -> Setup:
