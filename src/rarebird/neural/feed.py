@@ -62,7 +62,7 @@ def runner(
     if not compiled:
         return _through
     # Earlier networks' graphs would count towards the limit on recompiling.
-    torch._dynamo.reset_code(_through.__code__)
+    torch._dynamo.reset_code(_through.__code__)  # type: ignore[attr-defined]
     return torch.compile(_through, dynamic=False)
 
 

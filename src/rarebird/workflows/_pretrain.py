@@ -170,7 +170,8 @@ class _Photos:
             findings.append(Finding("skipped-files", None, message))
         if beside and (again := kept & repeats(photos, beside.every)).any():
             kept &= ~again
-            message = f"Left out {count(int(again.sum()), 'photo')} of {table.name} that {beside.name} has."
+            left = count(int(again.sum()), "photo")
+            message = f"Left out {left} of {table.name} that {beside.name} has too."
             findings.append(Finding("unlabelled-pool", None, message))
         if trainer.labelled:
             kept &= labels != ""
