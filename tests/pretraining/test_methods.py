@@ -7,10 +7,12 @@ import torch
 from sklearn.metrics import roc_auc_score, silhouette_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from rarebird import RarebirdError
 from rarebird.catalog import list_methods, make_method
 from rarebird.data.frames import with_photos
+from rarebird.neural import loop
 from rarebird.neural.health import unit
 from rarebird.neural.small import dense
 from rarebird.pretraining import Pretrainer, _mak, _sdclr
@@ -226,3 +228,48 @@ def test_hcle_scores_the_rare_class_without_learning_from_it(photos_of, tmp_path
     new = sorted(photos_of(tmp_path / "new", 30, 5).glob("*/*"))
     np.testing.assert_array_equal(first := scores(1), scores(2))
     assert roc_auc_score([own.parent.name == "spot" for own in new], first) > 0.9
+
+
+class NoWaiting(TorchDispatchMode):
+    """Fails at whatever would make the host wait for a GPU: a value read, or a shape by content."""
+
+    WAITS = (
+        "_local_scalar_dense",
+        "nonzero",
+        "masked_select",
+        "unique",
+        "bincount",
+        "check_errors",
+    )
+
+    def __torch_dispatch__(self, operation, types, arguments=(), keywords=None):
+        name = operation.__name__
+        assert not any(word in name for word in self.WAITS), name
+        if name.startswith(("index.", "index_put")):
+            assert all(own is None or own.dtype != torch.bool for own in arguments[1]), name
+        return operation(*arguments, **(keywords or {}))
+
+
+@pytest.mark.parametrize("name", [*METHODS, *list_methods("loss")])
+def test_a_step_never_waits_for_the_device(name, weaves, woven, monkeypatch):
+    steps = []
+    monkeypatch.setattr(loop, "_FEW_STEPS", 0)  # What follows a short run is no step.
+
+    def train(network, rates, batches, loss_of, *more, **settings):
+        def watched(batch):
+            with NoWaiting():
+                steps.append(loss_of(batch))
+            return steps[-1]
+
+        return loop.train(network, rates, batches, watched, *more, **settings)
+
+    for module in ("pretraining._base", "neural.classifier"):
+        monkeypatch.setattr(f"rarebird.{module}.train", train)
+    X, y = woven[:16], weaves.outcome[:16]
+    if name in METHODS:
+        teacher = {"teacher": "test_vit.random"} if name == "disco" else {}
+        method = make_method(name, **SMALL, epochs=2, **teacher)
+        method.learn(X, y, groups=np.arange(16) // 2, unlabelled=woven[16:24])
+    else:
+        make_method("cnn", **SMALL, side=16, epochs=2, loss=name).fit(X, y)
+    assert steps

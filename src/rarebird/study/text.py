@@ -22,11 +22,11 @@ NEED_TEXT = ("sentences", "weka-bow", "lexicon", "clean", "lexicon-alone", "fine
 def require_text(data: Dataset, recipe: Recipe) -> Recipe:
     for step in recipe.steps:
         if step.name in NEED_TEXT and not text_columns(data.features):
+            cure = "Name one with --kind COL=text."
+            if photo_columns(data.features):
+                cure += " If --encode meant an encoder of photos, there is none at that path."
             raise RarebirdError(
-                f"{step.name!r} reads text, and no column that is used was taken for text. "
-                "Name one with --kind COL=text."
-                + " If --encode meant an encoder of photos, there is none at that path."
-                * bool(photo_columns(data.features))
+                f"{step.name!r} reads text, and no column that is used was taken for text. {cure}"
             )
     return recipe
 
