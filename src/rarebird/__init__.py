@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         pretrain,
         read,
         resample,
+        threshold,
     )
 
 __version__ = "0.1.0"
@@ -37,6 +38,7 @@ __all__ = [
     "pretrain",
     "read",
     "resample",
+    "threshold",
 ]
 
 

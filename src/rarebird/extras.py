@@ -8,6 +8,7 @@ from rarebird.errors import RarebirdError
 
 _EXTRAS = {"torch": "deep", "transformers": "deep", "distributed": "dask"}
 _EXTRAS |= dict.fromkeys(["timm", "torchvision", "skimage", "huggingface_hub"], "deep")
+_EXTRAS |= dict.fromkeys(["fastapi", "uvicorn", "python_multipart", "filelock"], "web")
 
 
 def installed(*modules: str) -> bool:

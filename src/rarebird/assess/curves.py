@@ -1,11 +1,13 @@
 """The points of the report's curves, thinned so that none stands for a row."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from rarebird.arrays import Flags, Floats, ratio
 from rarebird.assess.metrics import Scored
+from rarebird.forms import Record, require
 
 _STEPS = 60
 _MOST_CLASSES = 8
@@ -60,6 +62,38 @@ def curves(scored: Scored, threshold: float | None) -> Curves:
         _reliability(scored),
         _net_benefit(scored, threshold),
     )
+
+
+class Outcomes(Record, stored_as="outcomes"):
+    """How many scored `cases` are `found`, and `others` `flagged`, at each of `thresholds`."""
+
+    thresholds: Floats
+    found: Floats
+    flagged: Floats
+    cases: int
+    others: int
+
+    def check(self) -> None:
+        shapes = {own.shape for own in (self.thresholds, self.found, self.flagged)}
+        require(shapes == {(self.thresholds.size,)} and self.cases + self.others, "lost threshold")
+
+    @classmethod
+    def of(cls, scored: Scored, threshold: float | None) -> Self:
+        """At every threshold of two significant digits, and at the model's own."""
+        usual = [n / 10**places for places in range(2, 6) for n in range(10, 100)]
+        cuts = np.unique([*usual, *(n / 1_000 for n in range(991, 1_000)), threshold or 0.5])
+        members = scored.y == scored.positive
+        found, flagged = _at_least(_scores(scored, scored.positive), members, cuts)
+        return cls(cuts, found, flagged, int(members.sum()), int((~members).sum()))
+
+    def per_thousand(self, thresholds: Floats) -> dict[str, Floats]:
+        """Between the stored thresholds, the figures lie on straight lines."""
+        found, flagged = (
+            np.interp(thresholds, self.thresholds, v) for v in (self.found, self.flagged)
+        )
+        counts = {"found": found, "missed": self.cases - found, "falsely_flagged": flagged}
+        counts["cleared"] = self.others - flagged
+        return {name: 1_000 * own / (self.cases + self.others) for name, own in counts.items()}
 
 
 def _scores(scored: Scored, k: int) -> Floats:

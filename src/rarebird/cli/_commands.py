@@ -1,6 +1,8 @@
 """The commands. Workflows are imported inside them, which keeps `--help` quick."""
 
 import json
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,7 +10,7 @@ import typer
 
 from rarebird import __version__
 from rarebird.cli import _flags as f
-from rarebird.cli._terminal import progress_display, show, show_leaders, show_table
+from rarebird.cli._terminal import progress_display, show, show_leaders, show_table, show_thresholds
 
 app = typer.Typer(
     help="Find the rare class in skewed data, and say honestly how well it works.",
@@ -346,6 +348,51 @@ def label(
     about = _call("label", locals()).attrs
     review = {"To review": about["review_file"]} if about["review_file"] else {}
     show(about["summary"], about["findings"], {"Table": output} | review)
+
+
+@app.command()
+def threshold(
+    model: f.Model,
+    *,
+    set: f.NewThreshold = None,
+    output: f.NewModel = None,
+    force: f.Force = False,
+    target: f.Label = None,
+    test: f.Test = None,
+    jobs: f.Jobs = None,
+    device: f.Device = "auto",
+    sheet: f.Sheet = None,
+    encoding: f.Encoding = None,
+    missing: f.Missing = None,
+    decimal: f.Decimal = None,
+    dates: f.Dates = None,
+    photos: f.Photos = None,
+    photo_id: f.PhotoId = None,
+) -> None:
+    """Show what each threshold would do, or save a model with another."""
+    result = _call("threshold", locals())
+    if set is None:
+        show_thresholds(result.table, result.threshold)
+    unsaved = ["Add -o NEW.rarebird to save it."] * (set is not None and output is None)
+    show(result.summary + unsaved, result.findings, {"Model": output} if output else {})
+
+
+@app.command()
+def serve(
+    model: f.Served = None,
+    *,
+    host: f.Host = "127.0.0.1",
+    port: f.Port = 8000,
+    token: f.Token = None,
+    folder: f.RunsFolder = Path("rarebird-runs"),
+    max_upload: f.MaxUpload = 500,
+) -> None:
+    """Train and use models in a browser, and answer other programs."""
+    flags = dict(locals())
+    from rarebird import web
+
+    with suppress(KeyboardInterrupt):
+        web.serve(**flags, announce=partial(print, flush=True))
 
 
 @app.command()

@@ -144,7 +144,7 @@ Baseline = Annotated[
 ]
 Scheduler = Annotated[str | None, _flag("ADDRESS", "Run on the Dask cluster at this address.")]
 OneSampler = Annotated[str, _flag("NAME", "The method, as NAME or NAME:key=value,key=value.")]
-Label = Annotated[str | None, _flag("LABEL", "The label to explain, if the model has several.")]
+Label = Annotated[str | None, _flag("LABEL", "The label meant, if the model has several.")]
 
 Sheet = Annotated[
     str | None, _flag("NAME", "A workbook's sheet, by name or number.  [default: the largest]")
@@ -170,3 +170,21 @@ Dates = Annotated[
 Rows = Annotated[
     str | None, _flag("3,10-20|all", "The rows to explain, counting from 1.  [default: up to 200]")
 ]
+
+NewThreshold = Annotated[float | None, _flag("P", "The probability from which a row is flagged.")]
+NewModel = Annotated[
+    Path | None, Option("--output", "-o", metavar="NEW.rarebird", help="The model to write.")
+]
+Served = Annotated[Path | None, Argument(metavar="[MODEL]", help="A model to answer with.")]
+Host = Annotated[str, _flag("ADDRESS", "Any but this machine's loopback needs a token.")]
+Port = Annotated[int, _flag("N", "0 takes any free port.")]
+Token = Annotated[
+    str | None,
+    Option(
+        metavar="SECRET",
+        envvar="RAREBIRD_TOKEN",
+        help="What clients must show. One is made if needed.",
+    ),
+]
+RunsFolder = Annotated[Path, _flag("DIR", "Where runs are kept, with their data.")]
+MaxUpload = Annotated[int, _flag("MB", "The largest upload.")]

@@ -97,3 +97,16 @@ def show_leaders(comparison: Any) -> None:
         lines.append({"recipe": comparison.name(line), metric: figure, "verdict": line.verdict})
     show_table(lines)
     print(f"and {len(ran) - len(shown):,} more\n" * (len(ran) > len(shown)))
+
+
+def show_thresholds(table: Any, current: float | None) -> None:
+    """Some round thresholds and the model's own, with what each does per 1,000 rows."""
+    usual = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, *(n / 10 for n in range(1, 10)), current]
+    lines = []
+    for row in table[table.threshold.isin(usual)].to_dict("records"):
+        cut = row.pop("threshold")
+        figures = {name.replace("_", " "): f"{value:.1f}" for name, value in row.items()}
+        lines.append({"threshold": f"{cut:.3g}" + " (now)" * (cut == current)} | figures)
+    print("Per 1,000 rows:")
+    show_table(lines)
+    print()

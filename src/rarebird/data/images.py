@@ -1,6 +1,5 @@
 """Columns of paths to photos."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,16 @@ from rarebird.data.table import Table
 from rarebird.errors import RarebirdError, count
 from rarebird.findings import Finding
 from rarebird.parallel import run_all, tick
-from rarebird.photos import ENDINGS, SIDE, Photo, Unreadable, examine, photos_in, to_column
+from rarebird.photos import (
+    ENDINGS,
+    SIDE,
+    Photo,
+    Unreadable,
+    examine,
+    is_there,
+    photos_in,
+    to_column,
+)
 
 _ALIKE = 0.98  # the correlation of two thumbnails that makes near-duplicates
 
@@ -24,7 +32,7 @@ def _place(table: Table, name: str, path: str) -> tuple[str, str]:
     written = root.absolute() / path
     return "", str(
         written
-        if "\\" not in path or written.exists()
+        if "\\" not in path or is_there(str(written))
         else root.absolute() / path.replace("\\", "/")
     )
 
@@ -38,7 +46,7 @@ def holds_photos(table: Table, name: str) -> bool:
         return False
     some = cells.take(np.arange(0, len(cells), 1 + len(cells) // 50)).drop_null().to_pylist()
     named = [own.strip() for own in some if own.strip().lower().endswith(ENDINGS)]
-    there = (os.path.isfile(_place(table, name, own)[1]) for own in named)  # noqa: PTH113  It never raises.
+    there = (is_there(_place(table, name, own)[1]) for own in named)
     return len(named) > len(some) / 2 and any(there)
 
 

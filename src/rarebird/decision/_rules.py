@@ -16,13 +16,18 @@ class GainRule(Form, stored_as="gain-rule"):
 
 
 class ThresholdRule(Form, stored_as="threshold-rule"):
-    """Choose `positive` when its probability reaches `threshold`, else the likeliest other."""
+    """Choose `positive` when its probability reaches `threshold`, else the likeliest other.
+
+    With `gain`, the other is the one that a `GainRule` would choose among them.
+    """
 
     positive: int
     threshold: float
+    gain: Floats | None = None
 
     def apply(self, X: Floats) -> Ints:
-        others = np.where(np.arange(X.shape[1]) == self.positive, -1, X).argmax(axis=1)
+        worth = X if self.gain is None else X @ self.gain
+        others = np.where(np.arange(X.shape[1]) == self.positive, -np.inf, worth).argmax(axis=1)
         return np.where(X[:, self.positive] >= self.threshold, self.positive, others)
 
 

@@ -1,6 +1,7 @@
 """Photos as the cells of a table, and their pixels."""
 
 from rarebird.photos._cell import PHOTO, SIDE, Photo, is_photos, photo_columns, photos_in, to_column
+from rarebird.photos._confinement import confined_to, is_there
 from rarebird.photos._decode import ARRAYS, ENDINGS, Unreadable, archive, examine, shorter_side
 from rarebird.photos._edits import CORRUPTIONS, SEGMENTERS
 from rarebird.photos._pixels import ABSENT, Bands, pixels
@@ -17,8 +18,10 @@ __all__ = [
     "Photo",
     "Unreadable",
     "archive",
+    "confined_to",
     "examine",
     "is_photos",
+    "is_there",
     "photo_columns",
     "photos_in",
     "pixels",

@@ -17,6 +17,7 @@ import numpy as np
 from rarebird.arrays import Array
 from rarebird.errors import RarebirdError
 from rarebird.photos._cell import SIDE, Photo
+from rarebird.photos._confinement import is_there
 from rarebird.photos._stacks import false_colour, stack_in
 
 ENDINGS: tuple[str, ...] = (
@@ -66,7 +67,7 @@ def _formats() -> list[str]:
 
 def _content(zipped: str, path: str) -> bytes:
     try:
-        if not zipped and not Path(path).is_file():
+        if not is_there(zipped or path):
             raise KeyError(path)
         size = archive(zipped).getinfo(path).file_size if zipped else Path(path).stat().st_size
         if size > MOST_BYTES:

@@ -1,5 +1,5 @@
 """Models to and from a file. docs/model-file.md describes the format."""
 
-from rarebird.store._file import FORMAT_VERSION, load_model, save_model, write_model
+from rarebird.store._file import FORMAT_VERSION, load_model, model_file, save_model, write_model
 
-__all__ = ["FORMAT_VERSION", "load_model", "save_model", "write_model"]
+__all__ = ["FORMAT_VERSION", "load_model", "model_file", "save_model", "write_model"]

@@ -46,10 +46,14 @@ def save_model(model: AnyModel, path: StrPath) -> None:
         write_model(model, draft)
 
 
+def model_file(path: StrPath) -> Path:
+    file = Path(path).expanduser()
+    return file / "model.rarebird" if file.is_dir() else file
+
+
 def load_model(path: StrPath) -> AnyModel:
     """Read a model, given its file or the folder of the run that made it."""
-    file = Path(path).expanduser()
-    file = file / "model.rarebird" if file.is_dir() else file
+    file = model_file(path)
     if not file.is_file():
         raise RarebirdError(f"There is no model at {file}. `rarebird fit` makes one.")
     try:

@@ -1,20 +1,25 @@
 """A trained model: everything that a model file holds."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from rarebird.arrays import Array, Floats, Ints, Rows
+from rarebird.assess.curves import Outcomes
 from rarebird.data.options import ReadOptions
 from rarebird.data.schema import Schema
 from rarebird.data.table import Table
 from rarebird.data.target import Target
 from rarebird.decision import ThresholdRule
+from rarebird.errors import RarebirdError
 from rarebird.findings import Finding
 from rarebird.forms import Familiar, Form, Record, require
 from rarebird.parallel import Progress, run_all, silent
 from rarebird.study.fair_rule import Cases, FairRule
 from rarebird.study.stage import blocks_of
+
+_BY_HAND = " The threshold was later set by hand"
 
 
 class Standing(Record, stored_as="standing"):
@@ -55,6 +60,8 @@ class Model(Record, stored_as="model"):
     #: If there is one, it overrules `rule` for the groups that it knows.
     fair: FairRule | None = None
     familiar: Familiar | None = None
+    #: What other thresholds would have done on the rows that it was scored on.
+    outcomes: Outcomes | None = None
 
     def check(self) -> None:
         classes = len(self.target.classes)
@@ -80,6 +87,22 @@ class Model(Record, stored_as="model"):
     @property
     def needs_groups(self) -> bool:
         return self.fair is not None and self.fair.guesser is None
+
+    def with_threshold(self, threshold: float) -> "Model":
+        """The same probabilities, and the positive class wherever its own reaches `threshold`."""
+        if self.fair is not None:
+            raise RarebirdError(
+                "This model has a fair rule, which one threshold for everyone would undo. Fit it "
+                "again without --fair, or with another --optimize."
+            )
+        positive = self.target.classes[self.positive]
+        methods = self.history.methods.partition(_BY_HAND)[0]
+        methods += f"{_BY_HAND}, to predict {positive!r} at a probability of {threshold:g} or more."
+        return replace(
+            self,
+            rule=ThresholdRule(self.positive, float(threshold), getattr(self.rule, "gain", None)),
+            history=replace(self.history, aim="a threshold set by hand", methods=methods),
+        )
 
     def decide(self, p: Floats, features: Rows, sensitive: Any) -> Ints:
         """The class of each row, given its probabilities, and its groups if the rule needs them."""
@@ -121,3 +144,7 @@ class LabelSet(Record, stored_as="label-set"):
 
 
 AnyModel = Model | LabelSet
+
+
+def joined(each: tuple[Model, ...]) -> AnyModel:
+    return each[0] if len(each) == 1 else LabelSet(each)

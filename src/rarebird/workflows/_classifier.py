@@ -1,5 +1,6 @@
 import warnings
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -22,6 +23,7 @@ from rarebird.study.model import AnyModel
 from rarebird.workflows._fitting import fit_model
 from rarebird.workflows._options import FitOptions
 from rarebird.workflows._scoring import decide, unfamiliar
+from rarebird.workflows._threshold import with_threshold
 from rarebird.workflows._verdict import Verdict
 
 
@@ -115,8 +117,15 @@ class Classifier(ClassifierMixin, BaseEstimator, FitOptions):
         """
         check_is_fitted(self)
         if self._verdict is None:
-            raise RarebirdError("A loaded model has no scored rows. Use rarebird.evaluate.")
+            raise RarebirdError(
+                "A loaded or changed model has no scored rows. Use rarebird.evaluate."
+            )
         return self._verdict.report(self.model_, self.prevalence)
+
+    def with_threshold(self, threshold: float, target: str | None = None) -> Self:
+        """A copy that says the positive class from this probability on. Nothing is refitted."""
+        check_is_fitted(self)
+        return copy(self)._adopt(with_threshold(self.model_, threshold, target), None)
 
     def save(self, path: StrPath, *, force: bool = False) -> None:
         """Write the model file that `rarebird.load` and the commands read."""

@@ -1,4 +1,4 @@
-"""The `fit` command that trains one recipe with a comparison's settings."""
+"""Settings as the command that a user would type."""
 
 import os
 import shlex
@@ -14,6 +14,7 @@ from rarebird.workflows._options import RunOptions
 
 
 def fit_command(source: Any, options: RunOptions, recipe: Recipe, usual_encoder: Step) -> str:
+    """The one that trains a recipe with a comparison's settings."""
     words = ["rarebird", "fit", _path(source, "DATA")]
     if all(step.make().labelled for step in recipe.in_slot("pretrain")):
         options = replace(options, unlabelled=None)
@@ -21,11 +22,8 @@ def fit_command(source: Any, options: RunOptions, recipe: Recipe, usual_encoder:
         value = getattr(options, flag.name)
         if flag.name in ("test", "unlabelled") and value is not None:
             value = _path(value, flag.name.upper())
-        elif isinstance(value, Mapping):
-            value = [f"{name}={kind}" for name, kind in value.items()]
-        texts = as_list(value)
-        if flag.name not in ("jobs", "device") and texts != as_list(flag.default):  # type: ignore[arg-type]
-            words += [word for text in texts for word in (f"--{flag.name.replace('_', '-')}", text)]
+        if flag.name not in ("jobs", "device") and as_list(value) != as_list(flag.default):  # type: ignore[arg-type]
+            words += _flag(flag.name, value)
     steps = recipe.steps[recipe.steps[0] == usual_encoder :]
     slots = [step.slot for step in steps]
     # As a flag, an encoder of photos would be the network that is pretrained.
@@ -35,7 +33,23 @@ def fit_command(source: Any, options: RunOptions, recipe: Recipe, usual_encoder:
         words += [word for step in steps for word in (f"--{step.slot}", str(step))]
     else:
         words += ["--recipe", " + ".join(map(str, steps))]
-    words += ["-o", "best"]
+    return _quoted([*words, "-o", "best"])
+
+
+def command_line(verb: str, source: str, flags: Mapping[str, Any]) -> str:
+    """The command that does what the verb's function does with these keywords."""
+    return _quoted(["rarebird", verb, source, *(w for pair in flags.items() for w in _flag(*pair))])
+
+
+def _flag(name: str, value: Any) -> list[str]:
+    flag = "-o" if name == "output" else f"--{name.replace('_', '-')}"
+    if isinstance(value, bool):
+        return [flag] * value
+    texts = [f"{key}={own}" for key, own in value.items()] if isinstance(value, Mapping) else value
+    return [word for text in as_list(texts) for word in (flag, text)]
+
+
+def _quoted(words: list[str]) -> str:
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 

@@ -8,20 +8,20 @@ import pandas as pd
 from rarebird.arrays import Floats, Ints
 from rarebird.assess.heat import heat_map
 from rarebird.assess.reasons import Span, shapley_effects, word_effects
-from rarebird.data.cells import as_text, key
+from rarebird.data.cells import as_text
 from rarebird.data.frames import text_columns
 from rarebird.data.options import Names, ReadOptions, as_list
 from rarebird.data.prepare import without_photo
 from rarebird.data.write import write_csv
-from rarebird.errors import RarebirdError, count, listing, suggest
+from rarebird.errors import RarebirdError, count
 from rarebird.files import RunFolder, StrPath, text_writer
 from rarebird.neural.device import takes_device
 from rarebird.parallel import Progress, run_all, silent
 from rarebird.photos import Photo, photo_columns, photos_in
 from rarebird.report import Case, Explanation, Reason
-from rarebird.study.model import AnyModel, Model
+from rarebird.study.model import AnyModel
 from rarebird.workflows._classifier import Classifier
-from rarebird.workflows._predict import as_model
+from rarebird.workflows._predict import as_model, one_label
 from rarebird.workflows._scoring import id_columns
 
 _BY_DEFAULT, _PHOTOS = 200, 24
@@ -29,7 +29,7 @@ _BY_DEFAULT, _PHOTOS = 200, 24
 
 @takes_device
 def explain(
-    model: Classifier | StrPath,
+    model: Classifier | AnyModel | StrPath,
     data: Any,
     *,
     output: StrPath | None = None,
@@ -49,7 +49,7 @@ def explain(
     """
     names = "reasons.html", "reasons.csv", "words.csv"
     folder = None if output is None else RunFolder(output, names, force=force, inputs=[data, model])
-    fitted, options = _one_label(as_model(model), target), ReadOptions(**reading)
+    fitted, options = one_label(as_model(model), target), ReadOptions(**reading)
     if not fitted.schema.columns:
         raise RarebirdError(
             "This model takes a sparse matrix, whose columns have no names to give."
@@ -122,20 +122,6 @@ def explain(
         writers += [partial(write_csv, result.words_frame())] * bool(texts)
         folder.write(dict(zip(names, writers, strict=False)))
     return result
-
-
-def _one_label(model: AnyModel, target: str | None) -> Model:
-    by_name = {key(own.target.name): own for own in model.each}
-    names = [own.target.name for own in model.each]
-    if target is None and len(names) > 1:
-        raise RarebirdError(
-            f"This model has several labels. Name one with --target: {listing(names)}."
-        )
-    if key(target or names[0]) not in by_name:
-        raise RarebirdError(
-            f"--target: the model has no label {target!r}. {suggest(target, names)}"
-        )
-    return by_name[key(target or names[0])]
 
 
 def _choose(rows: Names | int, positive: Floats, most: int) -> Ints:

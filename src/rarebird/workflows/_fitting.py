@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rarebird.arrays import Floats, take_rows
+from rarebird.assess.curves import Outcomes
 from rarebird.assess.importance import Importance, column_importance
 from rarebird.assess.metrics import Scored
 from rarebird.catalog import SLOTS
@@ -19,7 +20,7 @@ from rarebird.findings import Finding
 from rarebird.forms import Points, columns_read
 from rarebird.parallel import Progress
 from rarebird.study.fair_rule import FairRule
-from rarebird.study.model import AnyModel, LabelSet, Model
+from rarebird.study.model import AnyModel, Model, joined
 from rarebird.study.photos import familiar
 from rarebird.study.shortlist import shortlist
 from rarebird.study.training import Training, train
@@ -132,7 +133,7 @@ def fit_model(
         )
         for own, aim, training, fair in zip(data.each(), aims, trainings, rules, strict=True)
     )
-    model: AnyModel = models[0] if len(models) == 1 else LabelSet(models)
+    model = joined(models)
 
     tested, judged = None, data
     results: list[tuple[Scored, list[Finding]]] = []
@@ -149,6 +150,11 @@ def fit_model(
             score(own, rows, own.probabilities(rows.features, jobs, progress), rows.sensitive)
             for own, rows in zip(models, judged.each(), strict=True)
         ]
+    models = tuple(
+        replace(own, outcomes=Outcomes.of(scored, own.threshold))
+        for own, (scored, _) in zip(models, results, strict=True)
+    )
+    model = joined(models)
     findings = [
         [
             *data.findings,

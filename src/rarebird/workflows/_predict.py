@@ -6,22 +6,25 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from rarebird.data.cells import key
 from rarebird.data.options import Names, ReadOptions
 from rarebird.data.prepare import without_photo
 from rarebird.data.write import check_csv_name, write_csv
-from rarebird.errors import RarebirdError
+from rarebird.errors import RarebirdError, listing, suggest
 from rarebird.files import StrPath, atomic, check_free
 from rarebird.neural.device import takes_device
 from rarebird.parallel import Progress, silent
 from rarebird.store import load_model
-from rarebird.study.model import AnyModel
+from rarebird.study.model import AnyModel, Model
 from rarebird.workflows._scoring import decide, id_columns, prediction_table, unfamiliar
 
 if TYPE_CHECKING:
     from rarebird.workflows._classifier import Classifier
 
 
-def as_model(model: "Classifier | StrPath") -> AnyModel:
+def as_model(model: "Classifier | AnyModel | StrPath") -> AnyModel:
+    if isinstance(model, AnyModel):
+        return model
     if isinstance(model, str | os.PathLike):
         return load_model(model)
     if not hasattr(model, "model_"):
@@ -29,9 +32,23 @@ def as_model(model: "Classifier | StrPath") -> AnyModel:
     return model.model_
 
 
+def one_label(model: AnyModel, target: str | None) -> Model:
+    by_name = {key(own.target.name): own for own in model.each}
+    names = [own.target.name for own in model.each]
+    if target is None and len(names) > 1:
+        raise RarebirdError(
+            f"This model has several labels. Name one with --target: {listing(names)}."
+        )
+    if key(target or names[0]) not in by_name:
+        raise RarebirdError(
+            f"--target: the model has no label {target!r}. {suggest(target, names)}"
+        )
+    return by_name[key(target or names[0])]
+
+
 @takes_device
 def predict(
-    model: "Classifier | StrPath",
+    model: "Classifier | AnyModel | StrPath",
     data: Any,
     *,
     output: StrPath | None = None,

@@ -1,0 +1,183 @@
+"""A loaded model that answers for rows as a form or another program gives them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from rarebird.data.cells import MISSING_WORDS, NO_NUMBER_WORDS, key
+from rarebird.data.columns import FEW_LEVELS, Column
+from rarebird.data.options import ReadOptions
+from rarebird.data.readers._memory import to_cells
+from rarebird.data.table import Table
+from rarebird.errors import RarebirdError, count, listing
+from rarebird.study.model import AnyModel
+from rarebird.workflows._predict import predict
+
+Cell = str | float | bool | None
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    kind: str
+    #: A category's values, if they are few.
+    choices: list[str]
+    typical: str
+
+
+@dataclass(frozen=True)
+class Label:
+    name: str
+    classes: list[str]
+    positive: str
+    threshold: float | None
+    #: Whether a fair rule decides instead.
+    fair: bool
+
+
+@dataclass(frozen=True)
+class Service:
+    model: AnyModel
+
+    @cached_property
+    def _columns(self) -> list[Column]:
+        schema = self.model.schema
+        groups = [own.column for own in schema.sensitive if self.model.each[0].needs_groups]
+        return list({own.name: own for own in (*schema.columns, *groups)}.values())
+
+    @property
+    def fields(self) -> list[Field]:
+        """What one case needs. None, where a case is several rows of a long file."""
+        if self.model.schema.long is not None:
+            return []
+        return [
+            Field(
+                own.name,
+                own.kind,
+                list(own.levels) * (len(own.levels) <= FEW_LEVELS),
+                _typical(own),
+            )
+            for own in self._columns
+        ]
+
+    @property
+    def labels(self) -> list[Label]:
+        return [
+            Label(
+                m.target.name,
+                list(m.target.classes),
+                m.target.classes[m.positive],
+                m.threshold,
+                bool(m.fair),
+            )
+            for m in self.model.each
+        ]
+
+    def table(
+        self,
+        rows: Sequence[Mapping[str, Cell]],
+        folder: Path | None = None,
+        photos: Sequence[str] = (),
+    ) -> Table:
+        """`photos` are paths within `folder`. A row names its own, or they go in order."""
+        images = [own.name for own in self._columns if own.kind == "image"]
+        if photos and not images:
+            raise RarebirdError("This model takes no photos.")
+        if (
+            images
+            and not photos
+            and (
+                len(images) == len(self._columns) or any(row.get(n) for row in rows for n in images)
+            )
+        ):
+            raise RarebirdError(
+                f"{listing(images)} is a photo, so upload it as multipart/form-data. Paths are not "
+                "read."
+            )
+        rows = [dict(row) for row in rows] or [{} for _ in photos]
+        if not rows:
+            raise RarebirdError('There are no rows. Send {"rows": [{column: value}]}.')
+        if photos:
+            _attach(rows, images, photos)
+        names = list(dict.fromkeys(name for row in rows for name in row))
+        table = Table.of(
+            names, (_cells([row.get(name) for row in rows]) for name in names), name="the request"
+        )
+        table.n_rows, table.photos = (
+            len(rows),
+            dict.fromkeys(images, folder) if folder and photos else {},
+        )
+        return table
+
+    def predict(self, data: Any, **reading: Any) -> pd.DataFrame:
+        frame = predict(
+            self.model,
+            data,
+            jobs=1 if isinstance(data, Table) and not data.photos else None,
+            **reading,
+        )
+        if isinstance(data, Table) and any(
+            f.code == "stray-values" for f in frame.attrs["findings"]
+        ):
+            self._refuse_strays(data)
+        return frame
+
+    def _refuse_strays(self, table: Table) -> None:
+        """In a file, one bad cell must not stop the rest. In a request, it is a mistake."""
+        schema = self.model.schema
+        features, blanks = (
+            schema.features(table, ReadOptions())[0] if schema.long is None else {},
+            MISSING_WORDS | NO_NUMBER_WORDS,
+        )
+        for own in (
+            own for own in schema.columns if own.kind in ("number", "date") and own.name in features
+        ):
+            cells = table.columns[table.require(own.name, "")].to_pylist()
+            for n in np.flatnonzero(features[own.name].isna()):
+                if cells[n] is not None and key(str(cells[n])) not in {
+                    "",
+                    *blanks,
+                    *map(key, schema.missing),
+                }:
+                    raise RarebirdError(
+                        f"{own.name!r} needs a {own.kind}, but row {n + 1} has "
+                        f"{listing([cells[n]])}. Use null for a value that is not known."
+                    )
+
+
+def _cells(values: list[Cell]) -> Any:
+    if all(own is None for own in values):
+        return pa.nulls(len(values), pa.large_string())
+    return to_cells(values)
+
+
+def _attach(rows: list[dict[str, Cell]], images: list[str], photos: Sequence[str]) -> None:
+    if not any(row.get(name) for row in rows for name in images):
+        if len(rows) != len(photos):
+            raise RarebirdError(
+                f"There are {count(len(rows), 'row')} and {count(len(photos), 'photo')}. Give "
+                f"each row its photo's file name, in {images[0]!r}."
+            )
+        for row, photo in zip(rows, photos, strict=True):
+            row[images[0]] = photo
+        return
+    for row, name in ((row, name) for row in rows for name in images if row.get(name)):
+        found = [own for own in photos if Path(own).name == row[name]]
+        if len(found) != 1:
+            raise RarebirdError(
+                f"{count(len(found), 'upload')} are called {listing([row[name]])}, and a row "
+                "needs one."
+            )
+        row[name] = found[0]
+
+
+def _typical(column: Column) -> str:
+    if not isinstance(column.typical, float):
+        return column.typical or ""
+    return f"{column.typical:.6g}" if column.kind == "number" else ""
