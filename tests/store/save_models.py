@@ -73,6 +73,7 @@ if __name__ == "__main__":
             "learner": "logistic",
         },
         "cnn": {"learner": "cnn:model=test_vit.random,side=32,frozen=0.9,epochs=2"},
+        "threshold": {"target": "grade", "use": "size", "learner": "logistic"},
         "proco": {"target": "grade", "use": "size", "pretrain": "proco:epochs=3"},
         "bands": {"pretrain": "hcle:model=resnet8,epochs=2"},
     }
@@ -122,6 +123,8 @@ if __name__ == "__main__":
         elif name == "sparse":
             rows = np.eye(300)[:12]
             model.fit(sparse.random(n, 300, 0.1, rng=rng), grade.astype(str))
+        elif name == "threshold":
+            model = model.fit(table).with_threshold(0.4)
         else:
             model.fit(table)
         model.save(folder / f"{name}.rarebird")

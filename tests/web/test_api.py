@@ -17,7 +17,7 @@ ROW = {"marker": 7.5, "age": None, "income": 1_000, "ward": "south", "seen": "20
 def test_predictions_equal_the_command_lines(client, run, clinic_of, write, command, tmp_path):
     new = write(clinic_of(40, seed=3))
     assert command("predict", run[1] / "model.rarebird", new, "-o", tmp_path / "out.csv")[0] == 0
-    expected = pd.read_csv(tmp_path / "out.csv", float_precision="round_trip")
+    expected = pd.read_csv(tmp_path / "out.csv")
     for typed in (pd.read_csv(new), pd.read_csv(new, dtype=str)):
         rows = typed.to_dict("records")
 

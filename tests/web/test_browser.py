@@ -15,7 +15,7 @@ def tab_to(page, name):
     for _ in range(60):
         page.keyboard.press("Tab")
         said = page.evaluate(
-            "(own = document.activeElement) => own.ariaLabel ?? (own.labels?.[0] ?? own).innerText"
+            "(_, e = document.activeElement) => e.ariaLabel ?? (e.labels?.[0] ?? e).innerText"
         )
         if said.startswith(name):
             return
@@ -52,7 +52,7 @@ def test_a_table_goes_from_upload_to_prediction_by_keyboard(page, serving, clini
     tab_to(page, "Train a model")
     page.keyboard.press("Enter")
 
-    expect(page.frame_locator("iframe").locator("h2", has_text="Fairness")).to_be_visible()
+    expect(page.frame_locator("iframe").locator("h2", has_text="By ward")).to_be_visible()
     expect(page.locator("pre")).to_have_text(
         "rarebird fit 'a & b.csv' --target outcome --sensitive ward --optimize "
         "specificity@recall=0.9 --effort quick -o results"
@@ -118,7 +118,7 @@ def test_a_zip_of_photos_goes_from_upload_to_prediction(
     page.get_by_role("link", name="Use this model").click()
     new = sorted(photos_of(tmp_path / "new", 3, seed=1).glob("*/*"))
     page.get_by_label("Drop a photo here").set_input_files(new[-1])
-    page.get_by_role("button", name="Predict").click()
+    page.get_by_role("button", name="Predict", exact=True).click()
     expect(page.locator(".verdict")).to_have_text("spot")
     expect(page.locator(".pictures img")).to_have_count(2)
     assert fits_the_screen()
@@ -159,7 +159,7 @@ def test_a_text_model_behind_a_token(page, serving, reviews, quick, tmp_path):
     assert "401" in page.errors.pop()
     page.keyboard.press("Enter")
     page.get_by_label("review").fill(f"the crew was awful today {MARKUP}")
-    page.get_by_role("button", name="Predict").click()
+    page.get_by_role("button", name="Predict", exact=True).click()
     expect(page.locator(".verdict")).to_have_text("complaint")
     expect(page.locator("blockquote")).to_contain_text(MARKUP)
     page.context.clear_cookies()

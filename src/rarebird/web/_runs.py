@@ -47,7 +47,7 @@ class Run:
         """Its "request", its "progress", or once it has ended its "outcome"."""
         return read_json(self.folder / f"{name}.json")
 
-    def write(self, name: str, **values: Any) -> None:
+    def write(self, name: str, /, **values: Any) -> None:
         write_json(self.folder / f"{name}.json", values)
 
     @property

@@ -29,6 +29,11 @@ def safe_name(given: str | None) -> str:
     return "_" * bool(not name or re.match(_DEVICE, name, re.IGNORECASE)) + name
 
 
+def as_uploaded(text: str) -> str:
+    """Without the numbered subfolder of any photo that it names."""
+    return re.sub(r"(?<![^' ])0\d{4}/", "", text)
+
+
 @dataclass(frozen=True)
 class Upload:
     """At most one table and one zip, and any single photos, each in a numbered subfolder."""
@@ -94,4 +99,6 @@ class Upload:
             with confined_to(self.folder):
                 yield
         except RarebirdError as error:
-            raise RarebirdError(str(error).replace(f"{self.folder}{os.sep}", "")) from error
+            raise RarebirdError(
+                as_uploaded(str(error).replace(f"{self.folder}{os.sep}", ""))
+            ) from error

@@ -20,7 +20,7 @@ from rarebird.errors import RarebirdError, listing
 from rarebird.store import save_model
 from rarebird.web._context import SERVED, Context, Shared
 from rarebird.web._training import describe
-from rarebird.web._uploads import Upload
+from rarebird.web._uploads import Upload, as_uploaded
 from rarebird.workflows import Service
 
 router = APIRouter(prefix="/api", tags=["using a model"])
@@ -140,17 +140,23 @@ async def _answer(request: Request, context: Context, run: str, task: Task) -> J
     )
 
 
-def _findings(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    return [asdict(own) for own in frame.attrs.pop("findings")]
+def _predicted(
+    service: Service, data: Any, reading: dict[str, Any]
+) -> tuple[pd.DataFrame, list[Any]]:
+    frame = service.predict(data, **reading)
+    findings = [
+        asdict(own) | {"message": as_uploaded(own.message)} for own in frame.attrs.pop("findings")
+    ]
+    for name in getattr(data, "photos", ()):
+        frame[name] = frame[name].map(as_uploaded, na_action="ignore")
+    return frame, findings
 
 
 def _predictions(service: Service, data: Any, reading: dict[str, Any]) -> dict[str, Any]:
-    findings = _findings(frame := service.predict(data, **reading))
+    frame, findings = _predicted(service, data, reading)
     columns = {
         name: [None if pd.isna(v) else v for v in own.tolist()] for name, own in frame.items()
     }
-    for name in getattr(data, "photos", ()):  # without the subfolder that kept like names apart
-        columns[name] = [own and Path(own).name for own in columns[name]]
     rows = [
         dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)
     ]
@@ -168,7 +174,7 @@ async def predict_file(request: Request, context: Shared, run: str = SERVED) -> 
     """The same as the text of the file that `rarebird predict` writes, in `csv`."""
 
     def task(service: Service, data: Any, reading: dict[str, Any]) -> dict[str, Any]:
-        findings = _findings(frame := service.predict(data, **reading))
+        frame, findings = _predicted(service, data, reading)
         with TemporaryDirectory() as folder:
             write_csv(frame, path := Path(folder, "predictions.csv"))
             text = path.read_bytes().decode()

@@ -6,7 +6,7 @@ const MOST = 8;
 function byColumn(reasons) {
   const largest = Math.max(...reasons.map((own) => Math.abs(own.effect)), 0.01);
   return h("table.reasons", h("tbody", reasons.slice(0, MOST).map(({ column, value, typical, effect }) => h("tr",
-    h("th", { scope: "row" }, column, h("span.note", `${value.slice(0, 40) || "not known"}${typical && typical !== value ? `, against a typical ${typical}` : ""}`)),
+    h("th", { scope: "row" }, column, h("span.note", `${value.slice(0, 40) || "not known"}${typical && typical !== value ? ` (typically ${typical})` : ""}`)),
     h("td.swing", h(effect > 0 ? "span.raises" : "span.lowers", { style: { width: `${(50 * Math.abs(effect)) / largest}%` } })),
     h("td.figure", `${effect > 0 ? "+" : "−"}${Math.abs(100 * effect).toFixed(1)}`)))));
 }
@@ -26,7 +26,7 @@ export function reasons(found, label) {
   return [
     h("h3", "Why"),
     h("p.note", `Orange raises the chance of “${what}”, and blue lowers it.`,
-      !alone && ` The figures are points added to a typical case's ${percent(found.typical)}.`),
+      !alone && ` For a typical case that chance is ${percent(found.typical)}, and the figures are percentage points added to it.`),
     !alone && byColumn(moved), texts.map(byWord),
     found.pictures.map((pair) => h("div.pictures", pair.map((data, n) => h("img", {
       src: `data:image/jpeg;base64,${data}`, alt: n ? "The parts that mattered, in colour" : "The photo as the model saw it" })))),

@@ -23,8 +23,8 @@ function aims() {
       oninput: (event) => (event.target.form.aim.value = name) }), words[1]);
   return radios("aim", [
     ["balanced-accuracy", "Recognise every class equally well, however rare"],
-    ["specificity@recall", "Miss few cases", level("specificity@recall", 90, ["Find at least ", "% of them"])],
-    ["recall@precision", "Raise few false alarms", level("recall@precision", 80, ["At least ", "% of alarms are right"])],
+    ["specificity@recall", "Miss few cases", level("specificity@recall", 90, ["Find at least ", " % of them"])],
+    ["recall@precision", "Raise few false alarms", level("recall@precision", 80, ["At least ", " % of alarms are right"])],
     ["f1", "Balance missed cases against false alarms (F1)"],
     ["accuracy", "Be right most often, even if rare cases are missed"],
   ]);

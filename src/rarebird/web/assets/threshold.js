@@ -29,7 +29,8 @@ async function slider(run, label, target) {
     const saved = await api(`thresholds?${query({ run })}`, { threshold: table[range.value].threshold, target });
     location.hash = `#/run/${saved.id}`;
   });
-  return [field("Threshold", range), sentence, tiles, strip, h("p.note", note), said, h("div.buttons", save)];
+  return [field("Threshold", range), sentence, tiles, strip,
+    h("p.note", threshold === null && "As saved, the model weighs all its classes and has no one threshold. ", note), said, h("div.buttons", save)];
 }
 
 export async function thresholds(run, labels) {

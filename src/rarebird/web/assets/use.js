@@ -13,6 +13,7 @@ function input({ name, kind, choices, typical }) {
       const shows = /^image\/(jpeg|png|webp|bmp)/.test(file.type);
       fill(preview, shows && h("img", { src: URL.createObjectURL(file), alt: "" }), h("span.note", { role: "status" }, file.name));
     }), preview);
+    own.clear = () => (own.file = void fill(preview));
     return own;
   }
   const control = kind === "text" ? h("textarea", { rows: 4 })
@@ -20,7 +21,8 @@ function input({ name, kind, choices, typical }) {
     : h("input", { type: { number: "number", date: "date" }[kind] ?? "text", step: "any", placeholder: typical && `typically ${typical}` });
   const element = field(name, control);
   element.classList.toggle("wide", kind === "text");
-  return { name, element, value: () => (control.value === "" ? null : kind === "number" ? +control.value : control.value) };
+  const suggest = () => (control.value ||= kind === "text" ? "" : typical);
+  return { name, element, suggest, value: () => (control.value === "" ? null : kind === "number" ? +control.value : control.value) };
 }
 
 function verdict(row, labels) {
@@ -77,7 +79,20 @@ function oneCase(run, { fields, labels }) {
     fill(why);
   }
 
-  const form = h("form", { onsubmit, oninput: outdate, ondrop: outdate }, h("div.pair", inputs.map((own) => own.element)), h("div.buttons", h("button.primary", "Predict")));
+  function onreset() {
+    for (const own of inputs) own.clear?.();
+    outdate();
+  }
+
+  function suggest() {
+    for (const own of inputs) own.suggest?.();
+    outdate();
+  }
+
+  const form = h("form", { onsubmit, oninput: outdate, ondrop: outdate, onreset },
+    h("div.pair", inputs.map((own) => own.element)),
+    h("div.buttons", h("button.primary", "Predict"), inputs.length > 1 && [
+      h("button", { type: "button", onclick: suggest }, "Fill blanks with typical values"), h("button", { type: "reset" }, "Clear")]));
   return h("div.split.even", card("One case", form), card("Prediction", answer, why));
 }
 
