@@ -85,6 +85,28 @@ def test_an_unknown_category_and_a_blank_are_answered(client):
     assert answer["rows"][0]["p_ill"] > 0
 
 
+def test_text_in_one_row_leaves_the_numbers_of_the_others(serving, clinic, quick, write, tmp_path):
+    quick(write(clinic.to_csv(sep=";", decimal=",", index=False)), output=tmp_path / "m")
+    client, row = serving(tmp_path / "m")[1], ROW | {"marker": 5.125}
+    rows = [row, row | {"marker": "5,125"}, row | {"marker": "NA"}, row | {"marker": None}]
+    alone, (first, comma, word, null) = (
+        client.post("/api/predict", json={"rows": own}).json()["rows"] for own in ([row], rows)
+    )
+    assert alone[0]["p_ill"] == pytest.approx(first["p_ill"]) == comma["p_ill"]
+    assert word == null != first
+
+
+def test_a_workbooks_sheet_can_be_named(client, clinic, tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        clinic[:3].to_excel(book, sheet_name="Patients", index=False)
+        clinic[["age"]].to_excel(book, sheet_name="Labs")
+    files = {"files": ("book.xlsx", (tmp_path / "book.xlsx").read_bytes())}
+    assert (
+        len(client.post("/api/predict", files=files, data={"sheet": "Patients"}).json()["rows"])
+        == 3
+    )
+
+
 def test_it_describes_itself(client):
     assert client.get("/api/health").json()["status"] == "ok"
     described = client.get("/openapi.json").json()["paths"]["/api/predict"]["post"]

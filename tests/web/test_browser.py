@@ -64,7 +64,7 @@ def test_a_table_goes_from_upload_to_prediction_by_keyboard(page, serving, clini
 
     expect(page.get_by_role("heading", name="Predict outcome")).to_be_focused()
     tab_to(page, "marker")
-    page.keyboard.type("8.5")
+    page.keyboard.type("8,5")
     page.keyboard.press("Enter")
     expected = rarebird.predict(
         model, clinic[:1].assign(marker=8.5, age=np.nan, seen=None, **{MARKUP: np.nan})
@@ -134,7 +134,8 @@ def test_a_comparison_is_cancelled_run_again_and_deleted(page, serving, clinic, 
     page.goto(str(serving()[1].base_url))
     page.get_by_label("Drop a table").set_input_files(write(clinic))
     page.get_by_label("What should the model predict?").select_option("marker")
-    expect(page.get_by_role("alert")).to_contain_text("marker")
+    page.get_by_role("button", name="Train a model").click()
+    expect(page.get_by_role("alert").filter(has_text="is a measurement")).to_have_count(2)
     page.get_by_label("Its numbers").select_option(">=")
     page.get_by_label("This value").fill("8")
     page.keyboard.press("Tab")
@@ -147,6 +148,14 @@ def test_a_comparison_is_cancelled_run_again_and_deleted(page, serving, clinic, 
     page.get_by_role("button", name="Train the best recipe").click()
     expect(page.get_by_role("link", name="Use this model")).to_be_visible()
     expect(page.locator("pre")).to_contain_text("--recipe")
+    page.get_by_role("button", name="Change the settings").click()
+    expect(page.get_by_label("This value")).to_have_value("8")
+    page.get_by_text("How the file is read").click()
+    page.get_by_label("Decimal mark").select_option("point")
+    expect(page.locator(".bars")).to_contain_text("marker")
+    page.get_by_label("What should the model predict?").select_option("age")
+    expect(page.get_by_label("This value")).to_have_value("")
+    page.go_back()
     page.get_by_role("button", name="Delete").click()
     expect(page.locator(".runs li")).to_have_count(1)
 
@@ -167,3 +176,23 @@ def test_a_text_model_behind_a_token(page, serving, reviews, quick, tmp_path):
     page.goto(f"{address}#token={token}")
     expect(page.get_by_label("review")).to_be_visible()
     assert token not in page.url
+
+
+def test_an_arff_file_with_its_list_of_labels_predicts_them_all(page, serving, write):
+    x = np.random.default_rng(0).normal(size=90).round(2)
+    head = "@relation r\n@attribute x numeric\n@attribute hot {0,1}\n@attribute cold {0,1}\n@data\n"
+    arff = write(head + "".join(f"{v},{int(v > 0.4)},{int(v < -0.6)}\n" for v in x), "a.arff")
+    labels = write('<labels><label name="hot"/><label name="cold"/></labels>', "a.xml")
+    page.goto(str(serving()[1].base_url))
+    page.get_by_label("Drop a table").set_input_files([arff, labels])
+    expect(page.get_by_label("Also predict hot")).to_be_checked()
+    page.get_by_label("Quick").check()
+    page.get_by_role("button", name="Train a model").click()
+    page.get_by_role("link", name="Use this model").click()
+    page.get_by_label("x", exact=True).fill("1,234")
+    page.keyboard.press("Enter")
+    expect(page.locator("input:invalid")).to_have_count(1)
+    page.get_by_label("x", exact=True).fill("-2")
+    page.keyboard.press("Enter")
+    expect(page.locator(".verdict")).to_have_text("cold")
+    expect(page.get_by_text("Say “hot: 1” from")).to_be_visible()

@@ -28,9 +28,22 @@ _REPORT_POLICY = (
 )
 
 
-class Columns(BaseModel):
-    """The flags that say how to read the data. None of them, or of `Settings`, can name a path."""
+class Reading(BaseModel):
+    """The flags for reading a file. None of them, or of a subclass's, can name a path."""
 
+    photo_id: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    missing: str | None = None
+    decimal: str | None = None
+    dates: str | None = None
+
+    def flags(self, upload: Upload) -> dict[str, Any]:
+        given = self.model_dump(exclude_defaults=True, exclude={"photo_id"})
+        return given | upload.joining(self.photo_id)
+
+
+class Columns(Reading):
     model_config = ConfigDict(extra="forbid")
 
     target: list[str] = []
@@ -39,16 +52,6 @@ class Columns(BaseModel):
     drop: list[str] = []
     keep: list[str] = []
     kind: dict[str, Literal["number", "category", "date", "text"]] = {}
-    photo_id: str | None = None
-    sheet: str | None = None
-    encoding: str | None = None
-    missing: str | None = None
-    decimal: Literal["point", "comma"] | None = None
-    dates: Literal["day-first", "month-first"] | None = None
-
-    def flags(self, upload: Upload) -> dict[str, Any]:
-        given = self.model_dump(exclude_defaults=True, exclude={"photo_id"})
-        return given | upload.joining(self.photo_id)
 
 
 class Settings(Columns):
@@ -68,12 +71,20 @@ class Start(BaseModel):
     upload: str
     verb: Literal["fit", "compare"] = "fit"
     settings: Settings = Settings()
+    #: The page's own record of the choices, by which it shows them again.
+    page: dict[str, Any] | None = None
 
 
 def _upload(context: Context, name: str) -> Upload:
     if (folder := context.runs.upload(name)) is None:
         raise HTTPException(404, "That upload is no longer here. Choose the file again.")
     return Upload(folder)
+
+
+def _trained(context: Context, name: str) -> Run:
+    if not (run := context.run(name)).data.is_dir():
+        raise HTTPException(409, "That run has no data to train on.")
+    return run
 
 
 @router.post("/uploads")
@@ -109,11 +120,13 @@ async def look_at_upload(name: str, columns: Columns, context: Shared) -> dict[s
     return await context.work(look)
 
 
-def _begin(context: Context, upload: Upload, verb: str, flags: dict[str, Any]) -> dict[str, Any]:
+def _begin(
+    context: Context, upload: Upload, verb: str, flags: dict[str, Any], page: Any
+) -> dict[str, Any]:
     flags = flags | ({"photos": upload.zip.name} if "photos" in flags and upload.zip else {})
     command = workflows.command_line(verb, upload.data.name, flags | {"output": "results"})
     run = context.runs.create(
-        upload.folder, verb=verb, name=upload.data.name, options=flags, command=command
+        upload.folder, verb=verb, name=upload.data.name, options=flags, command=command, page=page
     )
     context.runs.start(run)
     return describe(context, run)
@@ -125,7 +138,7 @@ def start_run(start: Start, context: Shared) -> dict[str, Any]:
     flags = start.settings.flags(upload)
     if start.verb == "compare":
         flags.pop("effort", None)
-    return _begin(context, upload, start.verb, flags)
+    return _begin(context, upload, start.verb, flags, start.page)
 
 
 def describe(context: Context, run: Run) -> dict[str, Any]:
@@ -159,9 +172,7 @@ def cancel_run(name: str, context: Shared) -> dict[str, Any]:
 @router.post("/runs/{name}/restart")
 def restart_run(name: str, context: Shared) -> dict[str, Any]:
     """A comparison goes on from the fits that it finished."""
-    if not (run := context.run(name)).data.is_dir():
-        raise HTTPException(409, "That run has no data to train on.")
-    context.runs.start(run)
+    context.runs.start(_trained(context, name))
     return show_run(name, context)
 
 
@@ -172,7 +183,16 @@ def fit_best_recipe(name: str, context: Shared) -> dict[str, Any]:
     if not (results := read_json(run.results / "report.json").get("results")):
         raise HTTPException(409, "That run is no finished comparison.")
     flags = run.read("request")["options"] | {"recipe": results[0]["recipe"]}
-    return _begin(context, Upload(run.data), "fit", flags)
+    return _begin(context, Upload(run.data), "fit", flags, run.read("request")["page"])
+
+
+@router.post("/runs/{name}/upload")
+def reuse_data(name: str, context: Shared) -> dict[str, str]:
+    """The run's data as a new upload."""
+    data = _trained(context, name).data
+    shutil.copytree(data, folder := context.runs.new_upload(), dirs_exist_ok=True)
+    folder.touch()  # Its day begins now.
+    return {"upload": folder.name}
 
 
 @router.delete("/runs/{name}")

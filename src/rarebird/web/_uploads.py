@@ -43,8 +43,12 @@ class Upload:
     @classmethod
     def save(cls, files: Sequence[UploadFile], folder: Path) -> Self:
         names = [safe_name(file.filename) for file in files]
+        # An ARFF file's labels may be listed beside it.
+        listed = {f"{name[:-5]}.xml" for name in names if name.lower().endswith(".arff")}
         for name in (
-            name for name in names if not name.lower().endswith((*TABLES, *ENDINGS, ".zip"))
+            n
+            for n in names
+            if not n.lower().endswith((*TABLES, *ENDINGS, ".zip")) and n not in listed
         ):
             raise RarebirdError(
                 f"{listing([name])} is no table, photo or zip of photos that rarebird reads. Save "

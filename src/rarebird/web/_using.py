@@ -19,7 +19,7 @@ from rarebird.data.write import write_csv
 from rarebird.errors import RarebirdError, listing
 from rarebird.store import save_model
 from rarebird.web._context import SERVED, Context, Shared
-from rarebird.web._training import describe
+from rarebird.web._training import Reading, describe
 from rarebird.web._uploads import Upload, as_uploaded
 from rarebird.workflows import Service
 
@@ -53,10 +53,7 @@ _FORM = {
         "description": "Photos, a zip of them, or a table, under this or any other name.",
     },
     "rows": {"type": "string", "description": "The other columns of the photos, as a JSON list."},
-    "photo_id": {
-        "type": "string",
-        "description": "The table's column that names the zip's photos.",
-    },
+    **Reading.model_json_schema()["properties"],
 }
 _INPUT: dict[str, Any] = {
     "responses": {"4XX": {"model": Problem}},
@@ -107,18 +104,17 @@ def _from_form(service: Service, form: FormData, task: Task) -> Any:
         upload = Upload.save(files, Path(folder))
         with upload.reading():
             if not (upload.table or upload.zip):
-                rows = _rows(texts.get("rows", "[]"))
-                return task(service, service.table(rows, upload.folder, upload.photos), {})
-            if (
-                upload.photos
-                or "rows" in texts
-                or (upload.table and upload.zip and not texts.get("photo_id"))
-            ):
-                raise RarebirdError(
-                    "Send single photos with any `rows`, a table or a zip alone, or a table and a "
-                    "zip with `photo_id`."
+                rows, sent = _rows(texts.get("rows", "[]")), [own.filename or "" for own in files]
+                return task(
+                    service,
+                    service.table(rows, upload.folder, [*zip(upload.photos, sent, strict=True)]),
+                    {},
                 )
-            return task(service, upload.data, upload.joining(texts.get("photo_id")))
+            if upload.photos or "rows" in texts:
+                raise RarebirdError("Single photos and rows cannot come with a table or a zip.")
+            if upload.table and upload.zip and not texts.get("photo_id"):
+                raise RarebirdError("Say which of the table's columns names the photos (photo_id).")
+            return task(service, upload.data, Reading(**texts).flags(upload))
 
 
 async def _answer(request: Request, context: Context, run: str, task: Task) -> JSONResponse:
@@ -203,8 +199,12 @@ async def explain(
 def show_model(context: Shared, run: str = SERVED) -> dict[str, Any]:
     """The columns that it needs, and its labels and their classes."""
     service = context.service(run)
-    name = context.served_name if run == SERVED else context.run(run).read("request")["name"]
-    return {"name": name, "fields": service.fields, "labels": service.labels}
+    request: Any = (
+        {"name": context.served_name} if run == SERVED else context.run(run).read("request")
+    )
+    reading = Reading(**request.get("options", {})).model_dump(exclude_defaults=True)
+    about = {"name": request["name"], "reading": reading}
+    return about | {"fields": service.fields, "labels": service.labels}
 
 
 @router.get("/thresholds")

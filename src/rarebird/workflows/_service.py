@@ -6,12 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from rarebird.data.cells import MISSING_WORDS, NO_NUMBER_WORDS, key
-from rarebird.data.columns import FEW_LEVELS, Column
+from rarebird.data.columns import FEW_LEVELS, Column, apply_columns
 from rarebird.data.options import ReadOptions
 from rarebird.data.readers._memory import to_cells
 from rarebird.data.table import Table
@@ -83,9 +82,12 @@ class Service:
         self,
         rows: Sequence[Mapping[str, Cell]],
         folder: Path | None = None,
-        photos: Sequence[str] = (),
+        photos: Sequence[tuple[str, str]] = (),
     ) -> Table:
-        """`photos` are paths within `folder`. A row names its own, or they go in order."""
+        """`photos` are paths within `folder`, each with the name by which a row may ask for it.
+
+        If no row does, they go to the rows in order.
+        """
         images = [own.name for own in self._columns if own.kind == "image"]
         if photos and not images:
             raise RarebirdError("This model takes no photos.")
@@ -107,7 +109,9 @@ class Service:
             _attach(rows, images, photos)
         names = list(dict.fromkeys(name for row in rows for name in row))
         table = Table.of(
-            names, (_cells([row.get(name) for row in rows]) for name in names), name="the request"
+            names,
+            (self._cells(name, [row.get(name) for row in rows]) for name in names),
+            name="the request",
         )
         table.n_rows, table.photos = (
             len(rows),
@@ -115,60 +119,69 @@ class Service:
         )
         return table
 
-    def predict(self, data: Any, **reading: Any) -> pd.DataFrame:
-        frame = predict(
-            self.model,
-            data,
-            jobs=1 if isinstance(data, Table) and not data.photos else None,
-            **reading,
-        )
-        if isinstance(data, Table) and any(
-            f.code == "stray-values" for f in frame.attrs["findings"]
-        ):
-            self._refuse_strays(data)
-        return frame
+    def _cells(self, name: str, values: list[Cell]) -> Any:
+        """A number stays one, even beside text, whose decimal mark is the training file's."""
+        column = self._measured.get(key(name))
+        loose = [
+            n
+            for n, own in enumerate(values)
+            if own is not None and (type(own) in (str, bool) or (column and column.kind == "date"))
+        ]
+        if column and loose:
+            read = self._read(column, {n: str(values[n]) for n in loose})
+            if len(loose) < sum(own is not None for own in values):
+                return to_cells(pd.Series([read.get(n, own) for n, own in enumerate(values)]))
+        if all(own is None for own in values):
+            return pa.nulls(len(values), pa.large_string())
+        return to_cells(values)
 
-    def _refuse_strays(self, table: Table) -> None:
+    @cached_property
+    def _measured(self) -> dict[str, Column]:
+        columns, long = (
+            [own for own in self._columns if own.kind in ("number", "date")],
+            self.model.schema.long,
+        )
+        mark = next(
+            (own.convention for own in columns if own.kind == "number" and own.convention), None
+        )
+        columns += [Column(name, "number", mark) for name in (long.measures if long else ())]
+        return {key(own.name): own for own in columns}
+
+    def _read(self, column: Column, texts: dict[int, str]) -> dict[int, Any]:
         """In a file, one bad cell must not stop the rest. In a request, it is a mistake."""
-        schema = self.model.schema
-        features, blanks = (
-            schema.features(table, ReadOptions())[0] if schema.long is None else {},
-            MISSING_WORDS | NO_NUMBER_WORDS,
+        options, table = (
+            self.model.schema.options(ReadOptions()),
+            Table.of([column.name], [to_cells([*texts.values()])]),
         )
-        for own in (
-            own for own in schema.columns if own.kind in ("number", "date") and own.name in features
-        ):
-            cells = table.columns[table.require(own.name, "")].to_pylist()
-            for n in np.flatnonzero(features[own.name].isna()):
-                if cells[n] is not None and key(str(cells[n])) not in {
-                    "",
-                    *blanks,
-                    *map(key, schema.missing),
-                }:
-                    raise RarebirdError(
-                        f"{own.name!r} needs a {own.kind}, but row {n + 1} has "
-                        f"{listing([cells[n]])}. Use null for a value that is not known."
-                    )
+        values = apply_columns(table, [column], [column.name], options).values[column.name]
+        blanks = {"", *MISSING_WORDS, *NO_NUMBER_WORDS, *map(key, self.model.schema.missing)}
+        for (n, text), blank in zip(texts.items(), pd.isna(values), strict=True):
+            if blank and key(text) not in blanks:
+                raise RarebirdError(
+                    f"{column.name!r} needs a {column.kind}, but row {n + 1} has "
+                    f"{listing([text])}. Use null for a value that is not known."
+                )
+        return dict(zip(texts, values, strict=True))
+
+    def predict(self, data: Any, **reading: Any) -> pd.DataFrame:
+        few = isinstance(data, Table) and not data.photos
+        return predict(self.model, data, jobs=1 if few else None, **reading)
 
 
-def _cells(values: list[Cell]) -> Any:
-    if all(own is None for own in values):
-        return pa.nulls(len(values), pa.large_string())
-    return to_cells(values)
-
-
-def _attach(rows: list[dict[str, Cell]], images: list[str], photos: Sequence[str]) -> None:
+def _attach(
+    rows: list[dict[str, Cell]], images: list[str], photos: Sequence[tuple[str, str]]
+) -> None:
     if not any(row.get(name) for row in rows for name in images):
         if len(rows) != len(photos):
             raise RarebirdError(
                 f"There are {count(len(rows), 'row')} and {count(len(photos), 'photo')}. Give "
                 f"each row its photo's file name, in {images[0]!r}."
             )
-        for row, photo in zip(rows, photos, strict=True):
-            row[images[0]] = photo
+        for row, (path, _) in zip(rows, photos, strict=True):
+            row[images[0]] = path
         return
     for row, name in ((row, name) for row in rows for name in images if row.get(name)):
-        found = [own for own in photos if Path(own).name == row[name]]
+        found = [path for path, called in photos if called == row[name]]
         if len(found) != 1:
             raise RarebirdError(
                 f"{count(len(found), 'upload')} are called {listing([row[name]])}, and a row "

@@ -9,6 +9,7 @@ import pandas as pd
 
 from rarebird.assess.curves import Outcomes
 from rarebird.data.options import ReadOptions
+from rarebird.data.readers import READERS
 from rarebird.errors import RarebirdError, count
 from rarebird.files import StrPath, check_free
 from rarebird.findings import Finding
@@ -66,6 +67,8 @@ def threshold(
     if output is not None:
         if set is None:
             raise RarebirdError("-o saves a model with a new threshold. Give that with --set.")
+        if Path(output).suffix.lower() in READERS.keys() - {""}:
+            raise RarebirdError("-o is a model, not a table. End its name in .rarebird.")
         source = model_file(model) if isinstance(model, str | Path) else None
         check_free([Path(output)], force=force, inputs=[source, test])
     fitted, findings = as_model(model), list[Finding]()

@@ -29,6 +29,9 @@ export function percent(share) {
   return `${(100 * share).toFixed(share < 0.1 || share > 0.99 ? 1 : 0)}%`;
 }
 
+/** A class such as 1 or yes says nothing without its column's name. */
+export const inWords = (target, label) => (/^([\d.]+|true|false|yes|no|[tfyn])$/i.test(label) ? `${target}: ${label}` : label);
+
 let ids = 0;
 
 /** A control with its label, and any hint below it. */
@@ -107,4 +110,21 @@ export function commandBox(command) {
     fill(said, "Copied.");
   });
   return [h("pre", code), h("div.buttons", copy, said)];
+}
+
+// A browser's own number field drops a comma that it does not expect, so that 5,5 becomes 55.
+const NUMBER = /^[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?$/i;
+const THOUSANDS = /^[-+]?[1-9]\d{0,2},\d{3}$/;
+
+/** With a decimal point or comma. It is NaN for anything else, or if the comma could be either. */
+export function numberIn(text) {
+  return NUMBER.test(text.trim()) && !THOUSANDS.test(text.trim()) ? Number(text.replace(",", ".")) : NaN;
+}
+
+export function numberInput(settings = {}) {
+  const input = h("input", { type: "text", autocomplete: "off", ...settings });
+  const check = () => input.setCustomValidity(input.value.trim() && !Number.isFinite(numberIn(input.value))
+    ? "Give a number such as 1234.5, with no separator between thousands." : "");
+  input.addEventListener("input", check);
+  return input;
 }

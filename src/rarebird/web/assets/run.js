@@ -46,6 +46,11 @@ export async function runScreen(page, id) {
       await api(path, undefined, { method: "DELETE" });
       location.hash = "#/runs";
     });
+    const change = run.page && action("button", "Change the settings", said, async () => {
+      const { upload } = await api(`${path}/upload`, {});
+      sessionStorage.setItem(upload, JSON.stringify(run.page));
+      location.hash = `#/data/${upload}`;
+    });
     const command = card("The same on the command line", commandBox(run.command));
     if (run.state === "running") {
       fill(body, card("", stage, bar, h("p.note", "You can close this page. The run goes on."), said,
@@ -59,11 +64,11 @@ export async function runScreen(page, id) {
           run.verb === "compare" ? action("button.primary", "Train the best recipe", said, best) : h("a.button.primary", { href: `#/use/${id}` }, "Use this model"),
           Object.entries(FILES).filter(([name]) => run.files.includes(name)).map(
             ([name, words]) => h("a.button", { href: `/api/${path}/files/${name}`, download: name }, words)),
-          remove)),
+          change, remove)),
         command, run.files.includes("report.html") && report(`/api/${path}/files/report.html`));
     } else {
       fill(body, card("", problem(run.error ?? STOPPED[run.state]), said,
-        h("div.buttons", action("button.primary", "Run it again", said, post("restart")), remove)), command);
+        h("div.buttons", action("button.primary", "Run it again", said, post("restart")), change, remove)), command);
     }
     if (hadFocus) body.querySelector("a, button").focus();
   }

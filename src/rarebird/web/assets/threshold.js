@@ -1,6 +1,6 @@
 // The slider that trades missed cases for false alarms.
 import { api, query } from "./api.js";
-import { action, card, field, fill, h, select } from "./dom.js";
+import { action, card, field, fill, h, inWords, select } from "./dom.js";
 
 const TILES = [["found", "cases found"], ["missed", "cases missed"], ["falsely_flagged", "falsely flagged"]];
 const figure = (n) => (n < 9.95 && n > 0 ? n.toFixed(1) : Math.round(n).toString());
@@ -18,7 +18,7 @@ async function slider(run, label, target) {
 
   function draw() {
     const row = table[range.value];
-    fill(sentence, `Say “${label.positive}” from `, h("strong", exact(row.threshold)), row.threshold === threshold && " (as saved)", ". Of 1,000 like those it was tested on:");
+    fill(sentence, `Say “${inWords(label.name, label.positive)}” from `, h("strong", exact(row.threshold)), row.threshold === threshold && " (as saved)", ". Of 1,000 like those it was tested on:");
     fill(tiles, TILES.map(([name, words]) => h(`div.${name}`, h("strong", figure(row[name])), words)));
     fill(strip, TILES.map(([name]) => h(`span.${name}`, { style: { width: `${row[name] / 10}%` } })));
     range.ariaValueText = `${exact(row.threshold)}: ${TILES.map(([name, words]) => `${figure(row[name])} ${words}`).join(", ")}`;

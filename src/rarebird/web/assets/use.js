@@ -1,6 +1,7 @@
 // Using a model: one case by a form, or many from a file.
 import { api, formOf, query, server } from "./api.js";
-import { bars, card, counted, dropZone, field, fill, findings, h, percent, problem, select, waiting, whole } from "./dom.js";
+import { bars, card, counted, dropZone, field, fill, findings, h, inWords, numberIn, numberInput, percent, problem, select, waiting, whole } from "./dom.js";
+import { filledIn, readingFields } from "./reading.js";
 import { reasons } from "./reasons.js";
 import { thresholds } from "./threshold.js";
 
@@ -18,11 +19,14 @@ function input({ name, kind, choices, typical }) {
   }
   const control = kind === "text" ? h("textarea", { rows: 4 })
     : choices.length ? select([["", "Not known"], ...choices])
-    : h("input", { type: { number: "number", date: "date" }[kind] ?? "text", step: "any", placeholder: typical && `typically ${typical}` });
+    : kind === "number" ? numberInput({ placeholder: typical && `typically ${typical}` })
+    : h("input", { type: kind === "date" ? "date" : "text" });
   const element = field(name, control);
   element.classList.toggle("wide", kind === "text");
   const suggest = () => (control.value ||= kind === "text" ? "" : typical);
-  return { name, element, suggest, value: () => (control.value === "" ? null : kind === "number" ? +control.value : control.value) };
+  return { name, element, suggest,
+    clear: () => control.setCustomValidity(""),
+    value: () => (control.value.trim() === "" ? null : kind === "number" ? numberIn(control.value) : control.value) };
 }
 
 function verdict(row, labels) {
@@ -31,12 +35,12 @@ function verdict(row, labels) {
     return [h("p.verdict", row.prediction || "None of the labels"), bars(labels.map(
       ({ name }) => [name, row[`p_${name}`], percent(row[`p_${name}`]), given.includes(name)]))];
   }
-  const [{ classes, positive, threshold }] = labels;
+  const [{ name: target, classes, positive, threshold }] = labels;
   const chances = classes.map((name) => [name, row[`p_${name}`]]).sort((a, b) => b[1] - a[1]);
   const rule = threshold === null ? "The answer also weighs how rare each class is, so it need not be the likeliest."
-    : `The model says “${positive}” from a probability of ${percent(threshold)}${threshold < 0.5 ? ", so that rare cases are not missed" : ""}.`;
+    : `The model says “${inWords(target, positive)}” from a probability of ${percent(threshold)}${threshold < 0.5 ? ", so that rare cases are not missed" : ""}.`;
   return [
-    h(`${row.prediction}` === positive ? "p.verdict.flagged" : "p.verdict", `${row.prediction}`),
+    h(`${row.prediction}` === positive ? "p.verdict.flagged" : "p.verdict", inWords(target, `${row.prediction}`)),
     bars(chances.slice(0, 10).map(([name, p]) => [name, p, percent(p), name === positive])), h("p.note", rule)];
 }
 
@@ -96,15 +100,15 @@ function oneCase(run, { fields, labels }) {
   return h("div.split.even", card("One case", form), card("Prediction", answer, why));
 }
 
-function manyCases(run, { fields }) {
+function manyCases(run, { fields, reading: { photo_id = "", ...reading } }) {
   const said = h("div");
   const photos = fields.some((own) => own.kind === "image");
-  const photoId = h("input", { type: "text" });
+  const photoId = h("input", { type: "text", value: photo_id });
   const words = photos ? "Drop photos, a zip of them, or a table with its zip" : "Drop a table here, or choose one";
   const zone = dropZone(words, `Up to ${whole(server.max_upload)} MB. You get a file with a prediction for each row.`, { multiple: photos }, async (files) => {
     fill(said, waiting("Predicting…"));
     try {
-      const found = await api(`predict-file?${query({ run })}`, formOf(files, { photo_id: photoId.value }));
+      const found = await api(`predict-file?${query({ run })}`, formOf(files, filledIn({ photo_id: photoId.value, ...reading })));
       const href = URL.createObjectURL(new Blob([found.csv], { type: "text/csv" }));
       fill(said, h("p", { role: "status" }, `${counted(found.rows, "row")} predicted.`),
         bars(found.classes.map(([name, rows]) => [name || "no label", rows / found.rows, whole(rows)])), findings(found.findings),
@@ -113,7 +117,8 @@ function manyCases(run, { fields }) {
       fill(said, problem(error.message));
     }
   });
-  return card("Many cases", photos && fields.length > 1 && field("The table's column that names the photos", photoId), zone, said);
+  return card("Many cases", zone, said,
+    photos && field("With a table and a zip, the column that names the photos", photoId), readingFields(reading, false));
 }
 
 export async function useScreen(page, run) {
