@@ -10,6 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import rarebird
 from rarebird.catalog import ENTRIES, ON_PHOTOS, Step, entry, list_methods, make_method
+from rarebird.extras import installed
 from rarebird.study.text import NEED_TEXT
 
 WEIGHTS = "Random draws, bins and step limits make a weight of 2 differ from a repeated row."
@@ -21,6 +22,7 @@ EXEMPT = {
     },
 }
 APART = ("sampler", "loss", "pretrain")
+DEEP = ("mlp:loss=focal", "simclr:epochs=1", "supcon:epochs=1")
 LEARNERS = [name for name in list_methods("learner") if not entry(name).before_encoder]
 
 
@@ -36,9 +38,8 @@ def small(name):
     [
         rarebird.Classifier(jobs=1),
         *(small(e.name) for e in ENTRIES if e.slot not in APART and not e.before_encoder),
-        make_method("mlp", loss="focal"),
-        # The other methods differ from these only inside the training loop.
-        *(make_method(name, epochs=1) for name in ("simclr", "supcon")),
+        # The other methods of --pretrain differ from these only inside the training loop.
+        *(Step.parse(text).make() for text in DEEP if installed("torch")),
     ],
     expected_failed_checks=lambda e: EXEMPT.get(
         "learner" if hasattr(e, "balance") else type(e).__name__, {}

@@ -8,7 +8,6 @@ from rarebird.catalog import make_method
 from rarebird.data.sequences import recognise
 from rarebird.forms import Sequences
 from rarebird.learners import Gru
-from rarebird.neural import shallow
 from rarebird.samplers import Smote
 
 
@@ -96,6 +95,8 @@ def test_an_ambiguous_long_file_is_refused(pupils, quick):
 
 @pytest.mark.parametrize("name", ["gru", "lstm"])
 def test_the_saved_network_is_pytorchs_and_minds_the_order(name, monkeypatch):
+    from rarebird.neural import shallow
+
     rng, seen, real = np.random.default_rng(0), [], shallow._teach
     X = rng.normal(size=(400, 4, 2))
     y = X[:, 3, 0] > X[:, 0, 0]

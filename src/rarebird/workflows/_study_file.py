@@ -50,7 +50,7 @@ def read_study(source: str | Path) -> dict[str, Any]:
         ) from error
     except OSError as error:
         raise RarebirdError(f"Cannot read {path}. {error.strerror}.") from error
-    except (RarebirdError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:  # ours, and that for a number of 5,000 digits
         raise RarebirdError(f"In {path}: {error}") from error
     for key in {"data", "test", "photos", "unlabelled"} & settings.keys():
         settings[key] = path.parent / Path(settings[key]).expanduser()
