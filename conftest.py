@@ -6,6 +6,7 @@ from rarebird.extras import installed
 
 _FILES = {
     "torch": ["*/neural/*", "*/pretraining/*", "*/test_networks.py", "*/test_photos.py"],
+    "transformers": ["*/test_text.py"],
     "distributed": ["*/test_cluster.py"],
     "fastapi": ["*/web/*"],
     "playwright": ["*/test_browser.py"],

@@ -3,6 +3,8 @@ import shlex
 from pathlib import Path
 from typing import get_args
 
+import pytest
+
 from rarebird import Classifier
 from rarebird.catalog import ENTRIES, NETWORKS, make_method
 from rarebird.findings import Code
@@ -69,7 +71,7 @@ def test_python_examples_run(tmp_path, monkeypatch, clinic, clinic_of):
     clinic.to_csv("patients.csv", index=False)
     clinic_of(50, seed=1).to_csv("new.csv", index=False)
     blocks = re.findall(r"```python\n(.*?)```", page("python.md"), re.S)
-    blocks += re.findall(r"```python\n(.*?)```", page("losses.md"), re.S)
+    blocks += re.findall(r"```python\n(.*?)```", page("coming-from.md") + page("losses.md"), re.S)
     exec("\n".join(blocks), {})
     assert (tmp_path / "run" / "report.html").exists()
 
@@ -82,3 +84,21 @@ def test_compare_and_resample_examples_run(tmp_path, monkeypatch, clinic, clinic
     Path("study.toml").write_text(re.search(r"```toml\n(.*?)```", text, re.S)[1])
     lines = re.findall(r"^rarebird (.*)", text, re.M)
     assert [command(*shlex.split(line))[0] for line in lines] == [0] * 5
+
+
+def test_pretraining_loss_and_weka_examples_run(
+    tmp_path, monkeypatch, clinic_of, photos_of, command
+):
+    pytest.importorskip("torch")
+    from rarebird.pretraining import Pretrainer
+
+    train = Pretrainer._train
+    monkeypatch.setattr(Pretrainer, "_train", lambda own, run: train(own.set_params(epochs=1), run))
+    monkeypatch.setattr(Pretrainer, "network", lambda *_: ("resnet8", 16))
+    monkeypatch.chdir(tmp_path)
+    clinic_of(120).to_csv("patients.csv", index=False)
+    photos_of("photos", 30)
+    photos_of("unlabelled-photos", 30, seed=1)
+    text = page("pretraining.md").partition("\n## ")[0] + page("losses.md") + page("coming-from.md")
+    lines = re.findall(r"^rarebird (.*)", text, re.M)
+    assert [command(*shlex.split(line), "--force")[0] for line in lines] == [0] * 7

@@ -10,8 +10,10 @@ from scipy import sparse
 
 from rarebird import RarebirdError, RarebirdWarning
 from rarebird.catalog import list_methods, make_method
+from rarebird.extras import installed
 
 NAMES = [name for name in list_methods("sampler") if name not in ("thin", "reweighing")]
+NAMES = [name for name in NAMES if name != "cvae" or installed("torch")]
 each = pytest.mark.parametrize("name", NAMES)
 noted = pytest.mark.filterwarnings("ignore::rarebird.RarebirdWarning")
 

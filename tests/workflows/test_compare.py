@@ -10,6 +10,7 @@ import rarebird
 from rarebird import RarebirdError
 from rarebird.catalog import list_methods
 from rarebird.encoders import ColumnEncoder
+from rarebird.extras import installed
 from rarebird.samplers import Smote
 from rarebird.study.outcomes import Cache
 
@@ -109,7 +110,7 @@ def test_shuffled_labels_score_at_chance_after_every_sampler_and_selector():
         target="y",
         sensitive="sex",
         folds=3,
-        recipe=[f"{step} + knn" for step in steps],
+        recipe=[f"{step} + knn" for step in steps if "cvae" not in step or installed("torch")],
         decisions="plain",
     )
     assert result.to_frame().balanced_accuracy.between(0.42, 0.58).all()

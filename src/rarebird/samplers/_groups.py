@@ -21,7 +21,7 @@ def as_groups(sensitive: Any, rows: int) -> pd.DataFrame | None:
     frame = pd.DataFrame(frame).reset_index(drop=True)
     if len(frame) != rows:
         raise RarebirdError(f"X has {count(rows, 'row')}, but sensitive has {len(frame):,}.")
-    return frame.astype(object).fillna(BLANK).astype(str).astype("category")
+    return frame.astype(str).mask(frame.isna(), BLANK).astype("category")
 
 
 def class_by_group(

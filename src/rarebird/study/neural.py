@@ -6,7 +6,6 @@ from itertools import pairwise
 from rarebird.catalog import NETWORKS, ON_PHOTOS, Step, entry
 from rarebird.data.dataset import Dataset
 from rarebird.data.frames import text_columns
-from rarebird.encoders import EncoderFile
 from rarebird.errors import RarebirdError
 from rarebird.photos import photo_columns
 
@@ -43,6 +42,8 @@ def after_pretraining(data: Dataset, method: Step, *, directly: bool) -> Step:
 
 def fine_tuning(encoder: Step, learner: Step) -> Step:
     """The learner, starting from the network that the encoder names unless it names its own."""
+    from rarebird.encoders import EncoderFile  # here, since `predict` must not load scikit-learn
+
     given = dict(encoder.arguments) if encoder.name == "photos" else {}
     if "model" not in given or not trains_on_photos(learner):
         return learner
