@@ -8,7 +8,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 import torch
-from scipy import sparse
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 from torch import Tensor, nn
@@ -29,36 +28,11 @@ from rarebird.neural.small import dense
 from rarebird.neural.student import Student
 from rarebird.neural.vision.sources import VIEWS
 from rarebird.photos import photo_columns
+from rarebird.pretraining._run import Run, group_codes, with_rows
 from rarebird.pretraining._subjects import Periods, Photos, Subject, TableRows
 
 PROJECTED = 128  # the usual width of what a loss sees
 _LEAST_ROWS = 4
-
-
-@dataclass(eq=False)
-class Run:
-    """One training. Rows are positions in the subject's values."""
-
-    subject: Subject
-    seed: int
-    #: Those to train on, and those that came as unlabelled.
-    rows: Ints
-    pool: Ints
-    #: Each row's class (or flags, for several labels), group and metadata, where there are any.
-    y: Array
-    groups: Ints | None
-    metadata: pd.DataFrame
-    checkpoint: Checkpoint | None
-    epochs: int = 0
-    batch: int = 0
-
-    @property
-    def steps(self) -> int:
-        return self.epochs * -(-len(self.rows) // self.batch)
-
-    @property
-    def counts(self) -> Ints:
-        return np.bincount(self.y[self.rows], minlength=self.y.max() + 1).clip(1)
 
 
 class Pretrainer(TransformerMixin, TrainsNetwork):
@@ -216,7 +190,7 @@ class Pretrainer(TransformerMixin, TrainsNetwork):
         if len(kept) < X.shape[0]:
             every = take_rows(X, kept)
         elif unlabelled is not None and np.shape(unlabelled)[0] and not self.labelled:
-            every = _joined(X, self._table(unlabelled, reset=False))
+            every = with_rows(X, self._table(unlabelled, reset=False))
             kept = np.arange(every.shape[0])
         with self._subject(every, sequences, new_seed(rng)) as subject:
             at, own = kept[subject.rows], np.arange(len(subject.rows))
@@ -231,7 +205,7 @@ class Pretrainer(TransformerMixin, TrainsNetwork):
                 own,
                 own[at >= X.shape[0]],
                 classes[np.minimum(at, len(classes) - 1)],
-                None if groups is None else _codes(groups, at),
+                None if groups is None else group_codes(groups, at),
                 described.reset_index(drop=True).reindex(at),
                 checkpoint,
             )
@@ -348,15 +322,3 @@ class _Between(Hooks):
 
     def after_epoch(self) -> None:
         self.student.measure()
-
-
-def _joined(X: Rows, more: Rows) -> Rows:
-    if sparse.issparse(X):
-        return sparse.vstack([X, more], format="csr")
-    return pd.concat([X, more], ignore_index=True) if hasattr(X, "iloc") else np.vstack([X, more])
-
-
-def _codes(groups: Any, at: Ints) -> Ints:
-    """A row that has no group is one of its own."""
-    codes = pd.Series(pd.factorize(np.asarray(groups))[0]).reindex(at, fill_value=-1).to_numpy()
-    return np.where(codes < 0, codes.max() + 1 + np.arange(len(at)), codes)

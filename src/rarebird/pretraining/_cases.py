@@ -13,8 +13,9 @@ from rarebird.errors import RarebirdError, suggest
 from rarebird.neural import ranks
 from rarebird.neural.loop import in_batches
 from rarebird.neural.student import Student
-from rarebird.pretraining._base import Pretrainer, Run
+from rarebird.pretraining._base import Pretrainer
 from rarebird.pretraining._momentum import MocoCxr
+from rarebird.pretraining._run import Run
 from rarebird.pretraining._shared import SimClr
 
 _TRIES = 16

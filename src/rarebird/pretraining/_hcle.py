@@ -10,7 +10,8 @@ from rarebird.neural import losses, ranks
 from rarebird.neural.small import dense
 from rarebird.neural.student import Student
 from rarebird.photos import photos_in
-from rarebird.pretraining._base import Pretrainer, Run
+from rarebird.pretraining._base import Pretrainer
+from rarebird.pretraining._run import Run
 from rarebird.pretraining._subjects import Photos, as_form
 
 

@@ -10,8 +10,9 @@ from rarebird.forms import Chain, Form, Linear
 from rarebird.method import FRACTION, POSITIVE, whole
 from rarebird.neural import losses
 from rarebird.neural.student import Student
-from rarebird.pretraining._base import PROJECTED, Run
+from rarebird.pretraining._base import PROJECTED
 from rarebird.pretraining._momentum import Moco
+from rarebird.pretraining._run import Run
 from rarebird.pretraining._subjects import as_form
 
 

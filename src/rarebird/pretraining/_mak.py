@@ -16,7 +16,7 @@ from rarebird.neural import losses, ranks
 from rarebird.neural.health import unit
 from rarebird.neural.student import Student
 from rarebird.parallel import one_thread, tick
-from rarebird.pretraining._base import Run
+from rarebird.pretraining._run import Run
 from rarebird.pretraining._shared import SimClr
 
 _CENTRES, _REPEATS = 10, 10

@@ -16,7 +16,8 @@ from rarebird.neural.small import dense
 from rarebird.neural.student import Student
 from rarebird.neural.vision.sources import WRITTEN
 from rarebird.parallel import fixed_budget, one_thread
-from rarebird.pretraining._base import PROJECTED, Pretrainer, Run
+from rarebird.pretraining._base import PROJECTED, Pretrainer
+from rarebird.pretraining._run import Run
 from rarebird.pretraining._subjects import Photos
 
 

@@ -9,7 +9,7 @@ from rarebird.arrays import Ints
 from rarebird.method import SHARE
 from rarebird.neural import losses
 from rarebird.neural.student import Student
-from rarebird.pretraining._base import Run
+from rarebird.pretraining._run import Run
 from rarebird.pretraining._shared import SimClr
 
 

@@ -8,7 +8,8 @@ from rarebird.method import whole
 from rarebird.neural import losses
 from rarebird.neural.small import dense
 from rarebird.neural.student import Student
-from rarebird.pretraining._base import Pretrainer, Run
+from rarebird.pretraining._base import Pretrainer
+from rarebird.pretraining._run import Run
 
 
 class SimClr(Pretrainer):

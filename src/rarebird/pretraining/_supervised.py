@@ -13,7 +13,8 @@ from rarebird.neural import losses
 from rarebird.neural.loop import in_batches
 from rarebird.neural.small import dense
 from rarebird.neural.student import Student
-from rarebird.pretraining._base import PROJECTED, Pretrainer, Run
+from rarebird.pretraining._base import PROJECTED, Pretrainer
+from rarebird.pretraining._run import Run
 from rarebird.pretraining._subjects import as_form
 
 
