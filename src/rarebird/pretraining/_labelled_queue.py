@@ -109,8 +109,8 @@ class Msc(_WithPrototypes):
 class Proco(_WithPrototypes):
     """After Yang et al. (2022): class prototypes, and hard pairs mixed from them and the queue.
 
-    A prototype's score is raised by the log of how near its class keeps to it. The prototypes are
-    also its classifier.
+    A prototype's score is raised by the log of how near its class keeps to it. Its classifier takes
+    the nearest mean of a prototype and its class's keys.
 
     Parameters
     ----------
@@ -152,6 +152,9 @@ class Proco(_WithPrototypes):
     def _classifier(
         self, s: Student, run: Run, features: Form, X: Rows, y: Ints
     ) -> tuple[Form, Floats]:
-        weights = nn.functional.normalize(s.prototypes).detach().cpu().numpy().T / self.temperature
+        # A learned prototype is pushed about by the larger classes, so each joins its class's keys.
+        member = torch.arange(len(run.counts), device=s.device)[:, None] == s.queue.labels
+        centres = nn.functional.normalize(s.prototypes) + member.float() @ s.queue.keys
+        weights = nn.functional.normalize(centres).detach().cpu().numpy().T / self.temperature
         last = Linear(weights, np.zeros(len(run.counts)), "softmax")
         return Chain((features, as_form(s.head, "unit"), last)), np.ones(len(run.counts))
