@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rarebird.arrays import Ints
+from rarebird.arrays import Flags, Ints
 from rarebird.data.cells import Cells, as_text, distinct, is_text
 from rarebird.data.table import Table
 from rarebird.errors import RarebirdError, count
@@ -102,3 +102,9 @@ def near_duplicates(column: "pd.Series") -> Ints:
     size = np.bincount(sets)[sets]
     # Photos of one plain layout, such as scans, chain into a set that is no copy of anything.
     return np.where((size > 1) & (size <= max(50, n / 20)), sets, -1)
+
+
+def nearly_among(photos: "pd.Series", others: "pd.Series") -> Flags:
+    """Which of `photos` look the same as one of `others`."""
+    old, new = np.split(near_duplicates(pd.concat([others, photos])), [len(others)])
+    return np.isin(new, old[old >= 0])

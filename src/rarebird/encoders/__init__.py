@@ -12,6 +12,7 @@ from rarebird.encoders._photos import (
     PhotoEncoder,
     RegionSegmenter,
     ThresholdSegmenter,
+    embedding_scale,
 )
 from rarebird.encoders._sentences import SentenceEncoder, UsesEncoder
 from rarebird.encoders._sequences import GroupZScore, SequenceTrends, recurrent_inputs
@@ -37,5 +38,6 @@ __all__ = [
     "UsesEncoder",
     "UsesNetwork",
     "WekaWords",
+    "embedding_scale",
     "recurrent_inputs",
 ]

@@ -57,15 +57,18 @@ class PhotoEncoder(UsesNetwork, NgramEncoder):
                 "one page or a false-colour copy. --pretrain sscl and --learner cnn use them all."
             )
         vectors = backbone.embed(some)[0].astype(np.float32)
-        centre, spread = vectors.mean(axis=0), vectors.std(axis=0)
-        scale = (_LENGTH / np.sqrt(len(spread)) / (spread + _FLOOR * spread.mean() + 1e-6)).astype(
-            np.float32
-        )
+        centre, scale = vectors.mean(axis=0), embedding_scale(vectors).astype(np.float32)
         axes = (
             None if self.components is None else _axes((vectors - centre) * scale, self.components)
         )
         code = PhotoCode(backbone, centre, scale, axes)
         return code, code.apply(values)
+
+
+def embedding_scale(vectors: Floats) -> Floats:
+    """The factors that standardise a network's features, beside a table's other columns."""
+    spread = vectors.std(axis=0)
+    return _LENGTH / np.sqrt(len(spread)) / (spread + _FLOOR * spread.mean() + 1e-6)
 
 
 def _axes(rows: Floats, most: int) -> Floats:

@@ -11,7 +11,7 @@ import torch
 from scipy import sparse
 
 from rarebird.arrays import Array, Ints, Matrix, Rows, take_rows
-from rarebird.encoders import ColumnEncoder, PhotoEncoder, recurrent_inputs
+from rarebird.encoders import ColumnEncoder, PhotoEncoder, embedding_scale, recurrent_inputs
 from rarebird.errors import RarebirdError
 from rarebird.forms import Backbone, Beside, Chain, Form, Linear, Recurrent, Sequences
 from rarebird.neural.device import chosen_device
@@ -24,7 +24,6 @@ from rarebird.photos import photos_in
 
 _WIDEST = 4_096  # sparse features that are made dense
 _ROW_WIDTH, _SEQUENCE_WIDTH = 128, 32
-_LENGTH = 5.5  # of a typical row's embedding, as for a frozen network's
 #: The share of the values that each kind of view changes. The others change `_USUAL`.
 _CHANGED, _USUAL = {"none": 0, "weak": 0.1, "crop-flip": 0.1, "gentle": 0.1, "heavy": 0.4}, 0.25
 
@@ -37,8 +36,7 @@ def as_form(network: Any, last: str = "") -> Chain:
 
 def _standardised(form: Form, X: Rows) -> Chain:
     values = form.apply(take_rows(X, slice(None, None, 1 + X.shape[0] // 20_000)))
-    spread = values.std(axis=0)
-    scale = _LENGTH / np.sqrt(len(spread)) / (spread + 0.02 * spread.mean() + 1e-6)
+    scale = embedding_scale(values)
     return Chain((form, Linear(np.diag(scale), -values.mean(axis=0) * scale)))
 
 

@@ -44,9 +44,7 @@ def make_app(
     app = FastAPI(
         title="rarebird", version=__version__, lifespan=lifespan, docs_url=None, redoc_url=None
     )
-    app.state.context = Context(
-        runs, served, "" if model is None else model_file(model).name, max_upload
-    )
+    app.state.context = Context(runs, served, "" if model is None else model_file(model).name)
     app.add_middleware(Guard, token=token, max_upload=max_upload)
     app.add_exception_handler(RarebirdError, _mistake)
     app.add_exception_handler(RequestValidationError, _mistake)

@@ -29,7 +29,6 @@ class Context:
     runs: Runs
     served: Service | None
     served_name: str
-    max_upload: int
     # Work in Python gains nothing from more threads. Two lanes keep a large file from holding up
     # single rows, and bound the memory.
     _lanes: dict[bool, CapacityLimiter] = field(default_factory=dict)

@@ -10,7 +10,7 @@ from rarebird.arrays import Flags, Ints, Rows
 from rarebird.data.checks import fingerprints, group_prints
 from rarebird.data.columns import Column
 from rarebird.data.dataset import Dataset
-from rarebird.data.images import near_duplicates
+from rarebird.data.images import nearly_among
 from rarebird.data.prepare import metadata_of
 from rarebird.data.table import Table
 from rarebird.data.unlabelled import Unlabelled
@@ -122,9 +122,8 @@ def _copies(setup: Setup, features: Rows, photos: list[str]) -> Flags:
 
 def repeats(photos: "pd.Series", others: "pd.Series") -> Flags:
     """Those that are blank, or are exactly or nearly one of `others`."""
-    old, new = np.split(near_duplicates(pd.concat([others, photos])), [len(others)])
     same = np.isin(photo_prints(photos), photo_prints(others))
-    return same | np.isin(new, old[old >= 0]) | photos.isna().to_numpy()
+    return same | nearly_among(photos, others) | photos.isna().to_numpy()
 
 
 def _groups(setup: Setup, table: Table) -> tuple[Ints, Flags, Flags]:

@@ -18,7 +18,7 @@ from rarebird.data.checks import (
     refuse_resampled,
 )
 from rarebird.data.dataset import Dataset
-from rarebird.data.images import near_duplicates
+from rarebird.data.images import nearly_among
 from rarebird.data.options import Names, ReadOptions, as_list
 from rarebird.data.prepare import group_codes, labelled_rows
 from rarebird.data.schema import Schema
@@ -155,9 +155,8 @@ def _matches(
         matches[name] = np.isin(group_prints(new.table.columns[name])[data.rows], groups)
     for name in photo_columns(data.features):
         if training is not None and name in training.columns:
-            both = pd.concat([training.features[name], data.features[name]])
-            old, own = np.split(near_duplicates(both), [len(training.y)])
-            if ((seen := np.isin(own, old[old >= 0])) & ~matches[None]).any():
+            seen = nearly_among(data.features[name], training.features[name])
+            if (seen & ~matches[None]).any():
                 matches[name] = seen
     return {column: seen for column, seen in matches.items() if seen.any()}
 
