@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test install
+.PHONY: demo test install docs
 
 demo: .venv/plain
 	$(BIN)/rarebird demo --force
@@ -14,6 +14,9 @@ test: .venv/dev
 	$(BIN)/pytest -n auto
 
 install: .venv/dev
+
+docs: .venv/dev
+	$(BIN)/python docs/make_reference.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,5 +1,7 @@
 """What every catalogued method, and `Classifier`, must do."""
 
+from importlib import import_module
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,9 +11,17 @@ from sklearn.metrics import roc_auc_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import rarebird
-from rarebird.catalog import ENTRIES, ON_PHOTOS, Step, entry, list_methods, make_method
+from rarebird.catalog import (
+    ENTRIES,
+    ON_PHOTOS,
+    ON_TEXT,
+    Step,
+    Trait,
+    entry,
+    list_methods,
+    make_method,
+)
 from rarebird.extras import installed
-from rarebird.study.text import NEED_TEXT
 
 WEIGHTS = "Random draws, bins and step limits make a weight of 2 differ from a repeated row."
 EXEMPT = {
@@ -59,8 +69,8 @@ def test_scikit_learn_checks(estimator, check):
 def test_method_survives_the_model_file(line, clinic_of, reviews_of, pupils_of, quick, tmp_path):
     flags = {line.slot: line.name + ":rate=0.003,epochs=20,batch=16" * (line.name == "fine-tune")}
     flags |= {"learner": "mlp"} if line.slot == "loss" else {}
-    make = reviews_of if line.name in NEED_TEXT else clinic_of
-    if line.name in ("trends", "group-zscore", "gru", "lstm", "reweighing"):
+    make = reviews_of if line.name in ON_TEXT else clinic_of
+    if Trait.SEQUENCES in line.traits or line.name == "reweighing":
         make, flags["sensitive"] = pupils_of, "sex"
     result, new = quick(make(), **flags), make(40, seed=1)
     result.model.save(tmp_path / "m")
@@ -69,7 +79,7 @@ def test_method_survives_the_model_file(line, clinic_of, reviews_of, pupils_of, 
     assert result.report.metrics["roc_auc"].value > (0.55 if "weka" in line.name else 0.7)
 
 
-@pytest.mark.parametrize("name", ["ngrams", *NEED_TEXT])
+@pytest.mark.parametrize("name", ["ngrams", *sorted(ON_TEXT)])
 def test_text_method_works_alone_on_awkward_texts(name, reviews):
     texts = [*reviews.review[:60], "", None, "😀", "word " * 30_000, "日本語"]
     y, steps = [*reviews.outcome[:65]], [make_method(name)]
@@ -133,3 +143,11 @@ def test_methods_work_in_an_imbalanced_learn_pipeline(clinic):
 def test_bad_step_is_explained(text, message):
     with pytest.raises(rarebird.RarebirdError, match=message):
         Step.parse(text, "learner").make()
+
+
+@pytest.mark.parametrize("line", ENTRIES, ids=lambda line: line.name)
+def test_method_is_exported_and_has_the_defaults_of_its_nearest_base(line):
+    package, name = line.public_name
+    method = getattr(import_module(package), name)()
+    assert name in dir(import_module(package))
+    assert method.get_params() == {key: getattr(type(method), key) for key in method.get_params()}

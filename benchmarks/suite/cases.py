@@ -4,8 +4,7 @@ from dataclasses import dataclass, field
 
 from inputs import FORMATS, KINDS
 
-from rarebird.catalog import ENTRIES, NETWORKS, ON_PHOTOS
-from rarebird.study.text import NEED_TEXT
+from rarebird.catalog import ENTRIES, NETWORKS, ON_PHOTOS, ON_TEXT, Trait
 
 
 @dataclass(frozen=True)
@@ -62,9 +61,9 @@ def methods():
         step = name
         if name in ON_PHOTOS or entry.slot == "pretrain" or name == "own-classifier":
             data = "thumbnails"
-        elif name in NEED_TEXT or name in ("ngrams", "useful-columns"):
+        elif name in ON_TEXT or name in ("ngrams", "useful-columns"):
             data = "texts"
-        elif name in ("trends", "group-zscore", "gru", "lstm"):
+        elif Trait.SEQUENCES in entry.traits:
             data = "terms"
         elif name == "reweighing":
             data, flags = "mixed", flags | {"sensitive": "sex"}

@@ -2,8 +2,9 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from rarebird.errors import RarebirdError
@@ -12,21 +13,35 @@ StrPath = str | os.PathLike[str]
 
 
 @contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        held = " If another program has it open, close that." * isinstance(error, PermissionError)
+        raise RarebirdError(f"Could not write {path}: {error.strerror or error}.{held}") from error
+
+
+def _draft_of(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
+
+
+def _sync(path: Path) -> None:
+    with path.open("rb+") as written:
+        os.fsync(written.fileno())
+
+
+@contextmanager
 def atomic(path: StrPath) -> Iterator[Path]:
     """Yield a temporary path that takes the place of `path` once it is complete."""
-    final = Path(path)
-    draft = final.with_name(f".{final.name}.{secrets.token_hex(4)}.part")
-    try:
-        final.parent.mkdir(parents=True, exist_ok=True)
+    with _writing(final := Path(path).expanduser()):
+        draft = _draft_of(final)
         try:
             yield draft
-            with draft.open("rb+") as written:
-                os.fsync(written.fileno())
+            _sync(draft)
             draft.replace(final)
         finally:
             draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise RarebirdError(f"Could not write {final}: {error.strerror or error}.") from error
 
 
 def text_writer(make: Callable[[], str]) -> Callable[[Path], object]:
@@ -35,8 +50,9 @@ def text_writer(make: Callable[[], str]) -> Callable[[Path], object]:
 
 def check_free(paths: Iterable[Path], *, force: bool, inputs: Iterable[object] = ()) -> None:
     """Refuse, before any work is done, outputs that cannot or should not be written."""
-    sources = [Path(p) for p in inputs if isinstance(p, str | os.PathLike) and Path(p).exists()]
-    for path in paths:
+    named = (Path(own).expanduser() for own in inputs if isinstance(own, str | os.PathLike))
+    sources = [source for source in named if source.exists()]
+    for path in map(Path.expanduser, paths):
         parent = next(p for p in path.absolute().parents if p.exists())
         if not parent.is_dir():
             raise RarebirdError(f"{parent} is a file, so it cannot hold results. Change -o.")
@@ -62,18 +78,35 @@ class RunFolder:
     def __init__(
         self, path: StrPath, names: Iterable[str], *, force: bool, inputs: Iterable[object] = ()
     ) -> None:
-        self.path = Path(path)
+        self.path = Path(path).expanduser()
         self._files = [self.path / name for name in names]
         self._force = force
         check_free(self._files, force=force, inputs=inputs)
 
     def write(self, writers: Mapping[str, Callable[[Path], object]]) -> None:
-        """Write every file in full before any of them replaces an earlier run's."""
-        with ExitStack() as drafts:
+        """Write every file in full, put the earlier run's aside, and only then place them.
+
+        Whenever this is killed, the folder holds files of one run only, and no file is lost.
+        """
+        with _writing(self.path):
+            (staging := _draft_of(self.path / "run")).mkdir()
+        moves: list[tuple[Path, Path]] = []
+        try:
             for name, writer in writers.items():
-                writer(drafts.enter_context(atomic(self.path / name)))
+                with _writing(self.path / name):
+                    writer(staging / name)
+                    _sync(staging / name)
             # Another run may have finished here while this one was working.
             check_free(self._files, force=self._force)
-        for stale in self._files:
-            if stale.name not in writers:
-                stale.unlink(missing_ok=True)
+            plan = [(own, staging / f"earlier-{own.name}") for own in self._files if own.exists()]
+            for source, place in plan + [(staging / name, self.path / name) for name in writers]:
+                with _writing(self.path / source.name):
+                    moves.append((source, place))
+                    source.replace(place)
+        except BaseException:
+            for source, place in reversed(moves):
+                if not source.exists():
+                    place.replace(source)
+            shutil.rmtree(staging, ignore_errors=True)
+            raise
+        shutil.rmtree(staging, ignore_errors=True)

@@ -1,5 +1,6 @@
 import inspect
 import json
+import re
 import subprocess
 import sys
 
@@ -90,3 +91,10 @@ def test_help_and_the_catalogue_load_nothing_heavy():
         "print({'numpy', 'pandas', 'sklearn', 'matplotlib', 'rich'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("set()\n")
+
+
+def test_methods_describes_one(command):
+    code, said, _ = command("methods", "SMOTE")
+    assert (code, "rarebird.samplers.Smote" in said, "Chawla" in said) == (0, True, True)
+    assert re.search(r"k=5 +The neighbours", said)
+    assert "Did you mean 'smote'" in command("methods", "smoet")[2]

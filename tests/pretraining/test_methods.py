@@ -273,3 +273,9 @@ def test_a_step_never_waits_for_the_device(name, weaves, woven, monkeypatch):
     else:
         make_method("cnn", **SMALL, side=16, epochs=2, loss=name).fit(X, y)
     assert steps
+
+
+def test_a_setting_with_no_effect_is_reported():
+    rows = np.random.default_rng(0).normal(size=(32, 4))
+    method = make_method("byol", epochs=1, temperature=0.3, model="resnet50").fit(rows)
+    assert "no use for 'temperature', 'model'" in method.notes_[0]

@@ -3,16 +3,21 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any, Self
 
-from rarebird.catalog._entries import ENTRIES, NETWORKS, Entry
+from rarebird.catalog._entries import ENTRIES
+from rarebird.catalog._entry import Entry, Trait
 from rarebird.catalog._syntax import split_outside, unbracket
 from rarebird.errors import RarebirdError, suggest
 from rarebird.extras import how_to_install
 
 #: In the folder that `pretrain` writes.
 ENCODER_FILE = "encoder.safetensors"
+NETWORKS, ON_PHOTOS, ON_TEXT = (
+    frozenset(line.name for line in ENTRIES if trait in line.traits)
+    for trait in (Trait.NETWORK, Trait.PHOTOS, Trait.TEXT)
+)
+
 Value = str | int | float | bool | None
 _WORDS: dict[str, Value] = {"true": True, "false": False, "none": None}
 
@@ -37,9 +42,8 @@ def entry(name: str, slot: str | None = None) -> Entry:
 
 def make_method(name: str, **arguments: Any) -> Any:
     """Build a catalogued method as an unfitted estimator."""
-    module, _, attribute = entry(name).target.partition(":")
     try:
-        method = getattr(import_module(module), attribute)()
+        method = entry(name).load()()
     except ModuleNotFoundError as error:
         raise RarebirdError(f"{name!r} needs {error.name}. {how_to_install('torch')}") from error
     known = method.get_params(deep=False)

@@ -10,7 +10,14 @@ import typer
 
 from rarebird import __version__
 from rarebird.cli import _flags as f
-from rarebird.cli._terminal import progress_display, show, show_leaders, show_table, show_thresholds
+from rarebird.cli._terminal import (
+    progress_display,
+    show,
+    show_leaders,
+    show_method,
+    show_table,
+    show_thresholds,
+)
 
 app = typer.Typer(
     help="Find the rare class in skewed data, and say honestly how well it works.",
@@ -37,8 +44,14 @@ def _options(
     pass
 
 
+def _merged(flags: dict[str, Any]) -> dict[str, Any]:
+    """A command's own flags and its shared ones."""
+    return {name: flags[name] for name in flags if name != "shared"} | flags.get("shared", {})
+
+
 def _call(verb: str, flags: dict[str, Any]) -> Any:
     """Run a workflow, whose keywords are the flags' names."""
+    flags = _merged(flags)
     with progress_display() as progress:
         from rarebird import workflows
 
@@ -53,35 +66,15 @@ def _show_run(run: Any, folder: Path, *, model: bool) -> None:
 
 
 @app.command()
+@f.taking(f.COLUMNS, f.AIM, f.VALIDATION, f.SEED, f.WORK, f.READING)
 def fit(
     data: f.Data,
     *,
     target: f.Target = None,
     output: f.Folder,
-    force: f.Force = False,
-    use: f.Use = None,
-    drop: f.Drop = None,
-    keep: f.Keep = None,
-    kind: f.Kind = None,
-    groups: f.Groups = None,
-    id: f.Id = None,
-    sensitive: f.Sensitive = None,
-    sequence: f.Sequence = None,
-    time: f.Time = None,
-    optimize: f.Optimize = "balanced-accuracy",
-    positive: f.Positive = None,
-    fair: f.Fair = None,
-    tolerance: f.Tolerance = 0.01,
     fair_blind: f.FairBlind = False,
     prevalence: f.Prevalence = None,
     effort: f.Effort = "standard",
-    folds: f.Folds = 5,
-    holdout: f.Holdout = None,
-    test: f.Test = None,
-    split_by: f.SplitBy = None,
-    seed: f.Seed = 0,
-    jobs: f.Jobs = None,
-    device: f.Device = "auto",
     encode: f.Encode = None,
     pretrain: f.Pretrain = None,
     unlabelled: f.Unlabelled = None,
@@ -90,35 +83,21 @@ def fit(
     loss: f.Loss = None,
     learner: f.Learner = None,
     recipe: f.Recipe = None,
-    sheet: f.Sheet = None,
-    encoding: f.Encoding = None,
-    missing: f.Missing = None,
-    decimal: f.Decimal = None,
-    dates: f.Dates = None,
-    photos: f.Photos = None,
-    photo_id: f.PhotoId = None,
+    **shared: Any,
 ) -> None:
     """Train a model and report how good it is."""
     _show_run(_call("fit", locals()), output, model=True)
 
 
 @app.command()
+@f.taking(f.WORK, f.READING)
 def predict(
     model: f.Model,
     data: f.Data,
     *,
     output: f.File,
-    force: f.Force = False,
     id: f.Id = None,
-    jobs: f.Jobs = None,
-    device: f.Device = "auto",
-    sheet: f.Sheet = None,
-    encoding: f.Encoding = None,
-    missing: f.Missing = None,
-    decimal: f.Decimal = None,
-    dates: f.Dates = None,
-    photos: f.Photos = None,
-    photo_id: f.PhotoId = None,
+    **shared: Any,
 ) -> None:
     """Give each new row a class and probabilities."""
     frame = _call("predict", locals())
@@ -132,39 +111,31 @@ def predict(
 
 
 @app.command()
+@f.taking(f.WORK, f.READING)
 def evaluate(
     model: f.Model,
     data: f.Data,
     *,
     output: f.Folder,
-    force: f.Force = False,
     groups: f.Groups = None,
     id: f.Id = None,
     sensitive: f.Sensitive = None,
     robustness: f.Robustness = False,
     prevalence: f.Prevalence = None,
-    jobs: f.Jobs = None,
-    device: f.Device = "auto",
-    sheet: f.Sheet = None,
-    encoding: f.Encoding = None,
-    missing: f.Missing = None,
-    decimal: f.Decimal = None,
-    dates: f.Dates = None,
-    photos: f.Photos = None,
-    photo_id: f.PhotoId = None,
+    **shared: Any,
 ) -> None:
     """Report how good a model is on new labelled rows."""
     _show_run(_call("evaluate", locals()), output, model=False)
 
 
 @app.command()
+@f.taking(f.COLUMNS, f.AIM, f.VALIDATION, f.SEED, f.WORK, f.READING)
 def compare(
     context: typer.Context,
     source: f.Source,
     *,
     target: f.Target = None,
     output: f.Folder,
-    force: f.Force = False,
     data: f.StudyData = None,
     encode: f.Encoders = None,
     pretrain: f.Pretrains = None,
@@ -178,38 +149,12 @@ def compare(
     baseline: f.Baseline = None,
     network: f.Network = None,
     title: f.Title = None,
-    use: f.Use = None,
-    drop: f.Drop = None,
-    keep: f.Keep = None,
-    kind: f.Kind = None,
-    groups: f.Groups = None,
-    id: f.Id = None,
-    sensitive: f.Sensitive = None,
-    sequence: f.Sequence = None,
-    time: f.Time = None,
-    optimize: f.Optimize = "balanced-accuracy",
-    positive: f.Positive = None,
-    fair: f.Fair = None,
-    tolerance: f.Tolerance = 0.01,
-    folds: f.Folds = 5,
     repeats: f.Repeats = 1,
-    holdout: f.Holdout = None,
-    test: f.Test = None,
-    split_by: f.SplitBy = None,
-    seed: f.Seed = 0,
-    jobs: f.Jobs = None,
-    device: f.Device = "auto",
     scheduler: f.Scheduler = None,
-    sheet: f.Sheet = None,
-    encoding: f.Encoding = None,
-    missing: f.Missing = None,
-    decimal: f.Decimal = None,
-    dates: f.Dates = None,
-    photos: f.Photos = None,
-    photo_id: f.PhotoId = None,
+    **shared: Any,
 ) -> None:
     """Try remedies side by side, and test whether any beats the baseline."""
-    flags = dict(locals())
+    flags = _merged(locals())
     # Only a flag that was typed overrules a study file.
     typed = [n for n in flags if (how := context.get_parameter_source(n)) and how.name != "DEFAULT"]
     result = _call("compare", {name: flags[name] for name in typed})
@@ -222,30 +167,14 @@ def compare(
 
 
 @app.command()
+@f.taking(f.COLUMNS, f.SEED, f.READING)
 def resample(
     data: f.Data,
     *,
     target: f.Target = None,
     sampler: f.OneSampler,
     output: f.File,
-    force: f.Force = False,
-    use: f.Use = None,
-    drop: f.Drop = None,
-    keep: f.Keep = None,
-    kind: f.Kind = None,
-    groups: f.Groups = None,
-    id: f.Id = None,
-    sensitive: f.Sensitive = None,
-    sequence: f.Sequence = None,
-    time: f.Time = None,
-    seed: f.Seed = 0,
-    sheet: f.Sheet = None,
-    encoding: f.Encoding = None,
-    missing: f.Missing = None,
-    decimal: f.Decimal = None,
-    dates: f.Dates = None,
-    photos: f.Photos = None,
-    photo_id: f.PhotoId = None,
+    **shared: Any,
 ) -> None:
     """Write the table with its classes balanced."""
     frame = _call("resample", locals())
@@ -253,22 +182,18 @@ def resample(
 
 
 @app.command()
+@f.taking(f.SEED, f.WORK, f.JOINING)
 def pretrain(
     images: f.Images,
     *,
     method: f.Method = "simclr",
     output: f.EncoderFolder,
-    force: f.Force = False,
     epochs: f.Epochs = None,
     encode: f.Start = None,
     target: f.PretrainTarget = None,
     groups: f.Groups = None,
     unlabelled: f.Unlabelled = None,
-    photos: f.Photos = None,
-    photo_id: f.PhotoId = None,
-    seed: f.Seed = 0,
-    jobs: f.Jobs = None,
-    device: f.Device = "auto",
+    **shared: Any,
 ) -> None:
     """Train an encoder on photos, which need no labels."""
     if result := _call("pretrain", locals()):
@@ -277,24 +202,16 @@ def pretrain(
 
 
 @app.command()
+@f.taking(f.WORK, f.READING)
 def explain(
     model: f.Model,
     data: f.Data,
     *,
     output: f.Folder,
-    force: f.Force = False,
     rows: f.Rows = None,
     target: f.Label = None,
     id: f.Id = None,
-    jobs: f.Jobs = None,
-    device: f.Device = "auto",
-    sheet: f.Sheet = None,
-    encoding: f.Encoding = None,
-    missing: f.Missing = None,
-    decimal: f.Decimal = None,
-    dates: f.Dates = None,
-    photos: f.Photos = None,
-    photo_id: f.PhotoId = None,
+    **shared: Any,
 ) -> None:
     """Give the reasons for single predictions."""
     result = _call("explain", locals())
@@ -307,6 +224,7 @@ def explain(
 
 
 @app.command()
+@f.taking(f.SEED, f.FILE, f.CELLS)
 def audit(
     data: f.Data,
     *,
@@ -314,17 +232,12 @@ def audit(
     predicted: f.Predicted,
     sensitive: f.Sensitive,
     output: f.Folder,
-    force: f.Force = False,
     score: f.Score = None,
     threshold: f.Threshold = None,
     positive: f.Positive = None,
     kind: f.Kind = None,
     groups: f.Groups = None,
-    seed: f.Seed = 0,
-    sheet: f.Sheet = None,
-    encoding: f.Encoding = None,
-    missing: f.Missing = None,
-    decimal: f.Decimal = None,
+    **shared: Any,
 ) -> None:
     """Show how any model's predictions fall on each group."""
     result = _call("audit", locals())
@@ -332,17 +245,16 @@ def audit(
 
 
 @app.command()
+@f.taking(f.FILE)
 def label(
     data: f.Data,
     *,
     column: f.NameColumn,
     keywords: f.Keywords = "stem",
     output: f.File,
-    force: f.Force = False,
     overrides: f.Overrides = None,
     name: f.NewName = "label",
-    sheet: f.Sheet = None,
-    encoding: f.Encoding = None,
+    **shared: Any,
 ) -> None:
     """Make a target from a column of names, by keywords."""
     about = _call("label", locals()).attrs
@@ -351,23 +263,15 @@ def label(
 
 
 @app.command()
+@f.taking(f.WORK, f.READING)
 def threshold(
     model: f.Model,
     *,
     set: f.NewThreshold = None,
     output: f.NewModel = None,
-    force: f.Force = False,
     target: f.Label = None,
     test: f.Test = None,
-    jobs: f.Jobs = None,
-    device: f.Device = "auto",
-    sheet: f.Sheet = None,
-    encoding: f.Encoding = None,
-    missing: f.Missing = None,
-    decimal: f.Decimal = None,
-    dates: f.Dates = None,
-    photos: f.Photos = None,
-    photo_id: f.PhotoId = None,
+    **shared: Any,
 ) -> None:
     """Show what each threshold would do, or save a model with another."""
     result = _call("threshold", locals())
@@ -396,15 +300,18 @@ def serve(
 
 
 @app.command()
-def methods(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
-    """List the methods for each step of a recipe."""
-    from rarebird.catalog import ENTRIES
+def methods(name: f.MethodName = None, as_json: f.Json = False) -> None:
+    """List the methods for each step of a recipe, or describe one."""
+    from rarebird import catalog
 
-    lines = [{"name": e.name, "slot": e.slot, "summary": e.summary} for e in ENTRIES]
+    entries = catalog.ENTRIES if name is None else [catalog.entry(name.lower())]
+    lines = [{"name": e.name, "slot": e.slot, "summary": e.summary} for e in entries]
     if as_json:
         print(json.dumps(lines, indent=1))
-    else:
+    elif name is None:
         show_table(lines)
+    else:
+        show_method(entries[0], catalog.describe(entries[0].name))
 
 
 @app.command()

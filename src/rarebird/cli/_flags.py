@@ -1,7 +1,9 @@
 """Each flag's type and help, written once for all the commands that take it."""
 
+from collections.abc import Callable
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
@@ -188,3 +190,45 @@ Token = Annotated[
 ]
 RunsFolder = Annotated[Path, _flag("DIR", "Where runs are kept, with their data.")]
 MaxUpload = Annotated[int, _flag("MB", "The largest upload.")]
+MethodName = Annotated[
+    str | None, Argument(metavar="[NAME]", help="A method to describe, with its arguments.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def _group(**flags: Any) -> list[Parameter]:
+    """From each flag's type, or from its type and a default other than None."""
+    pairs = {name: own if isinstance(own, tuple) else (own, None) for name, own in flags.items()}
+    return [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+        for name, (kind, default) in pairs.items()
+    ]
+
+
+COLUMNS = _group(use=Use, drop=Drop, keep=Keep, kind=Kind, groups=Groups, id=Id)
+COLUMNS += _group(sensitive=Sensitive, sequence=Sequence, time=Time)
+AIM = _group(optimize=(Optimize, "balanced-accuracy"), positive=Positive)
+AIM += _group(fair=Fair, tolerance=(Tolerance, 0.01))
+VALIDATION = _group(folds=(Folds, 5), holdout=Holdout, test=Test, split_by=SplitBy)
+SEED = _group(seed=(Seed, 0))
+WORK = _group(jobs=Jobs, device=(Device, "auto"))
+FILE = _group(sheet=Sheet, encoding=Encoding)
+CELLS = _group(missing=Missing, decimal=Decimal)
+JOINING = _group(photos=Photos, photo_id=PhotoId)
+READING = [*FILE, *CELLS, *_group(dates=Dates), *JOINING]
+_FORCE = _group(force=(Force, False))
+
+_Command = TypeVar("_Command", bound=Callable[..., None])
+
+
+def taking(*groups: list[Parameter]) -> Callable[[_Command], _Command]:
+    """Give a command --force and these groups of flags, which it gets in `**shared`."""
+
+    def add(command: _Command) -> _Command:
+        own = [*signature(command).parameters.values()][:-1]
+        every = [*own, *_FORCE, *(flag for group in groups for flag in group)]
+        vars(command)["__signature__"] = Signature(every)
+        command.__annotations__ = {flag.name: flag.annotation for flag in every}
+        return command
+
+    return add

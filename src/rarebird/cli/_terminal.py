@@ -85,6 +85,15 @@ def show_table(lines: Sequence[Mapping[str, str]]) -> None:
         print("  ".join(line[name].ljust(width) for name, width in widths.items()).rstrip())
 
 
+def show_method(line: Any, about: Any) -> None:
+    print(f"--{line.slot} {line.name}    {'.'.join(line.public_name)}\n")
+    print(_wrapped(about.text), end="\n\n")
+    width = max((len(str(own)) for own in about.arguments), default=0) + 2
+    for own in about.arguments:
+        first = f"  {own!s:{width}}"
+        print(_wrapped(own.meaning, first, " " * len(first)).rstrip() or first.rstrip())
+
+
 def show_leaders(comparison: Any) -> None:
     """The top of a comparison's leaderboard, and its baseline wherever that stands."""
     ran = [line for line in comparison.results if not line.error]

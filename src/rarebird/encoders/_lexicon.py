@@ -10,7 +10,9 @@ from rarebird.method import NAME
 
 
 class LexiconScore(TableStep):
-    """Add a column for each text: the mean polarity of those of its words that a lexicon has.
+    """Add a column for each text: the mean polarity of its words that a lexicon has, or 0.
+
+    A selector may drop that column like any other.
 
     Parameters
     ----------

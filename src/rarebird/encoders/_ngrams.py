@@ -18,7 +18,7 @@ class NgramEncoder(TextEncoder):
     """`ColumnEncoder`, with free text as sparse TF-IDF weights of its n-grams.
 
     The n-grams are of 1 and 2 words and of 2 to 5 characters, in any script. They are hashed, so
-    the fitted encoder holds none of the text.
+    the fitted encoder holds none of the text. It reads a text's first 20,000 characters.
 
     Parameters
     ----------

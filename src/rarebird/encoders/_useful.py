@@ -25,7 +25,8 @@ class UsefulColumns(TableStep):
 
     A text stands for its cross-fitted n-gram scores. Columns are ranked by the loss when each is
     shuffled, and growing sets of the best are then cross-validated afresh, so a column that only
-    repeats another goes too. Text alone wins unless more columns beat it by a standard error.
+    repeats another goes too. A set wins within 0.5% of the labels' entropy of the best, and text
+    alone also within one standard error. Under 1,000 rows, the best text column always stays.
 
     Parameters
     ----------

@@ -41,6 +41,8 @@ class Boosting(Learner):
 class AdaBoost(Boosting):
     """AdaBoost (Freund, 1997), in its form for several classes, SAMME (Zhu, 2009).
 
+    It is scikit-learn's.
+
     Parameters
     ----------
     rate : float
@@ -78,7 +80,8 @@ class AdaBoost(Boosting):
 class RusBoost(AdaBoost):
     """RUSBoost (Seiffert, 2010): each round fits a fresh undersample and reweighs all the rows.
 
-    This is imbalanced-learn's, which boosts by SAMME where the paper has AdaBoost.M2.
+    This is imbalanced-learn's, which boosts by SAMME where the paper has AdaBoost.M2, and stops at
+    the first round that is no better than chance.
     """
 
     def _library(self) -> Any:

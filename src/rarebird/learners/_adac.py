@@ -12,7 +12,7 @@ from rarebird.method import FRACTION, new_seed
 
 
 class _AdaC(Boosting):
-    """The methods are for two classes. With more, each class is boosted against the rest.
+    """Boosts the smaller class against the larger, or each of several against the rest.
 
     Parameters
     ----------
@@ -67,7 +67,10 @@ class _AdaC(Boosting):
 
 
 class AdaC1(_AdaC):
-    """AdaC1: the weights are multiplied by `exp(-say * cost * y * h)`."""
+    """AdaC1 (Sun, 2007): the weights are multiplied by `exp(-say * cost * y * h)`.
+
+    Ours, in all three: of more than two classes, each is boosted against the rest.
+    """
 
     _inside, _outside = True, False
 

@@ -19,7 +19,9 @@ from rarebird.samplers import SmoteSource
 
 
 class PhotoNetwork(TrainsNetwork, NeuralLearner, FollowsPretraining):
-    """Any network for photos under a linear head, fine-tuned or from scratch.
+    """Any network for photos under a linear head, on the first column of them.
+
+    AdamW runs at 0.001, or 0.0003 from trained weights (0.00005 for a transformer).
 
     Parameters
     ----------
@@ -103,7 +105,7 @@ class PhotoNetwork(TrainsNetwork, NeuralLearner, FollowsPretraining):
 
 
 class PcaCnn(PhotoNetwork):
-    """After Jacob (2021): the network sees each photo as rebuilt from its principal components.
+    """After Jacob (2021). Ours: `cnn` on photos rebuilt from their principal components.
 
     Parameters
     ----------
@@ -128,7 +130,7 @@ class PcaCnn(PhotoNetwork):
 
 
 class SmoteCnnBoost(PhotoNetwork):
-    """After Gao (2024): SMOTE on the pixels, a network on those, and LightGBM on its features.
+    """After Gao (2024). Ours: SMOTE on the pixels, `cnn` on those, and LightGBM on its features.
 
     It holds the resampled photos in memory, so `side` should stay small.
     """

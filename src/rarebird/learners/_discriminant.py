@@ -17,7 +17,8 @@ class Discriminant(Learner):
     """Regularised discriminant analysis (after Friedman, 1989), with heavy-tailed classes.
 
     Each class's covariance is shrunk towards the pooled one, so a class of two rows gets little
-    more than its own centre. That makes it a useful partner to learners that need more rows.
+    more than its own centre. That makes it a useful partner to learners that need more rows. The
+    densities are Student's, and over 100 columns are projected onto 100.
 
     Parameters
     ----------

@@ -21,13 +21,16 @@ _COMPONENTS = 12
 class RandomForest(Learner):
     """Unpruned trees on bootstrap samples, each split chosen among a few columns (Breiman, 2001).
 
+    Splits go by entropy.
+
     Parameters
     ----------
     trees : int
     features : float or None
-        The share of the columns tried at each split. None is their square root.
+        The share of the columns tried at each split: at most 40, or their square root, which is
+        what None gives.
     leaf : int or None
-        The fewest rows in a leaf. None is 1, or more on a large table to bound the model's size.
+        The fewest rows in a leaf. None is 1, and grows past 20,000 rows × classes.
     """
 
     trees: int = 100
@@ -76,7 +79,7 @@ class ExtraTrees(RandomForest):
 
 
 class ObliqueForest(ExtraTrees):
-    """Extra trees that may also cut along logistic scores and the leading principal components.
+    """Extra trees that may also cut along logistic scores and 12 principal components.
 
     Choose it when columns are correlated, so that the classes part along slanting lines.
     """

@@ -16,8 +16,8 @@ class FourierKernel(Learner):
     """Logistic regression on random Fourier features of a Gaussian kernel (Rahimi, 2007).
 
     Each round fits a ridge model and stretches the kernel along the directions in which that
-    model's output changes most, after the recursive feature machine of Radhakrishnan (2024).
-    Unlike an exact kernel model, it keeps no training rows.
+    model's output changes most, after the recursive feature machine of Radhakrishnan (2024). Unlike
+    an exact kernel model, it keeps no training rows.
 
     Parameters
     ----------

@@ -75,7 +75,7 @@ class FollowsPretraining(TableLearner):
 
 
 class OwnClassifier(FollowsPretraining):
-    """The classifier that a one-stage method trained together with its encoder."""
+    """The classifier that `bcl`, `proco` or `hcle` trained together with its encoder."""
 
     def _learn(self, X: Rows, y: Ints, weights: Floats, rng: np.random.Generator) -> Form:
         if (form := self._pretrained_part("classifier_", "a classifier")) is None:

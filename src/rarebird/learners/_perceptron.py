@@ -10,7 +10,7 @@ from rarebird.method import POSITIVE, new_seed, whole
 class Perceptron(NeuralLearner):
     """A network with one hidden layer of tanh units, trained on all rows at once by L-BFGS.
 
-    With a `loss`, PyTorch trains it in batches instead.
+    With a `loss`, PyTorch trains it in batches instead, by AdamW.
 
     Parameters
     ----------

@@ -14,7 +14,8 @@ class SupportVectors(Learner):
     """A support vector machine (Cortes, 1995) for each pair of classes, by LIBSVM.
 
     A class's probability follows the product of a sigmoid of each of its pairs' margins. With the
-    Gaussian kernel, the model holds its support vectors, which are training rows.
+    Gaussian kernel, the model holds its support vectors, which are training rows. Its time grows
+    with the square of the rows.
 
     Parameters
     ----------

@@ -35,6 +35,7 @@ class LexiconRule(TextLearner):
     """After Rani et al. (2021): the class follows from the text's mean word polarity alone.
 
     The thresholds are those of a logistic regression on that score, so any classes will do.
+    `--learner lexicon` means this.
 
     Parameters
     ----------
@@ -56,9 +57,10 @@ class LexiconRule(TextLearner):
 
 
 class FineTunedEncoder(UsesEncoder, NeuralLearner, TextLearner):
-    """A pretrained text encoder and a linear head, trained together on the labels.
+    """A pretrained text encoder and a linear head, trained together on the joined text columns.
 
-    The fitted model holds the changes to the encoder's weights, and needs the weights themselves.
+    It uses AdamW and no dropout. The fitted model holds the changes to the encoder's weights, and
+    needs the weights themselves.
 
     Parameters
     ----------

@@ -3,22 +3,7 @@
 `rarebird.neural.losses` has the PyTorch modules themselves, for a loop of your own.
 """
 
-from rarebird.losses._methods import (
-    BalancedSampling,
-    ClassBalancedFocal,
-    CrossEntropy,
-    Focal,
-    LogitAdjust,
-    ProgressiveMargin,
-    RetrainClassifier,
-)
+from rarebird.catalog import exports
+from rarebird.losses._methods import CrossEntropy as CrossEntropy
 
-__all__ = [
-    "BalancedSampling",
-    "ClassBalancedFocal",
-    "CrossEntropy",
-    "Focal",
-    "LogitAdjust",
-    "ProgressiveMargin",
-    "RetrainClassifier",
-]
+__all__, __getattr__, __dir__ = exports(__name__)

@@ -6,7 +6,7 @@ from rarebird.method import FLAG, SHARE, Method, between, whole
 
 
 class CrossEntropy(Method):
-    """The plain loss, and the base of the others.
+    """The plain loss.
 
     Parameters
     ----------
@@ -34,15 +34,25 @@ class CrossEntropy(Method):
 
 
 class BalancedSampling(CrossEntropy):
+    """Cross-entropy, drawing each class equally often."""
+
     balanced: bool = True
 
 
 class RetrainClassifier(CrossEntropy):
+    """Cross-entropy, and then the last layer afresh (Kang et al., 2020)."""
+
     retrain: int = 10
 
 
 class Focal(CrossEntropy):
-    """See `FocalLoss`."""
+    """Lin et al. (2017), in the softmax form: cross-entropy × (1 − p)^gamma.
+
+    Parameters
+    ----------
+    alpha : float or None
+        The rarest class weighs this, and each other 1 − alpha. The paper's 0.25 is for detection.
+    """
 
     gamma: float = 2.0
     alpha: float | None = None
@@ -53,7 +63,10 @@ class Focal(CrossEntropy):
 
 
 class ClassBalancedFocal(CrossEntropy):
-    """See `ClassBalancedFocalLoss`."""
+    """Cui et al. (2019): the sigmoid focal loss, with classes weighed by their effective numbers.
+
+    A class weighs (1 − beta) ÷ (1 − beta^rows).
+    """
 
     beta: float = 0.9999
     gamma: float = 1.0
@@ -64,7 +77,7 @@ class ClassBalancedFocal(CrossEntropy):
 
 
 class LogitAdjust(CrossEntropy):
-    """See `LogitAdjustedLoss`."""
+    """Menon et al. (2021): cross-entropy on logits + tau × log share. The raw logits predict."""
 
     tau: float = 1.0
     _rules = {"tau": between(0, 10)}
@@ -74,7 +87,12 @@ class LogitAdjust(CrossEntropy):
 
 
 class ProgressiveMargin(CrossEntropy):
-    """See `ProgressiveMarginLoss`."""
+    """After Deng et al. (2021), for classes whose sorted order means something.
+
+    Ours: two small networks share out `margin` among the rival logits, by the classes' running
+    centres and spreads and by their change since the last curriculum. The `stages` of the
+    curriculum grow from balanced to complete.
+    """
 
     margin: float = 0.5
     stages: int = 5

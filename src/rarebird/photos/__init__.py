@@ -2,7 +2,15 @@
 
 from rarebird.photos._cell import PHOTO, SIDE, Photo, is_photos, photo_columns, photos_in, to_column
 from rarebird.photos._confinement import confined_to, is_there
-from rarebird.photos._decode import ARRAYS, ENDINGS, Unreadable, archive, examine, shorter_side
+from rarebird.photos._decode import (
+    ARRAYS,
+    ENDINGS,
+    Unreadable,
+    archive,
+    close_archives,
+    examine,
+    shorter_side,
+)
 from rarebird.photos._edits import CORRUPTIONS, SEGMENTERS
 from rarebird.photos._pixels import ABSENT, Bands, pixels
 
@@ -18,6 +26,7 @@ __all__ = [
     "Photo",
     "Unreadable",
     "archive",
+    "close_archives",
     "confined_to",
     "examine",
     "is_photos",

@@ -45,13 +45,22 @@ class Unreadable(Exception):
 
 @lru_cache(maxsize=4)
 def _archive(path: str, state: tuple[int, int]) -> zipfile.ZipFile:
-    return zipfile.ZipFile(path)
+    opened = zipfile.ZipFile(path)
+    for member in opened.infolist():  # PowerShell's Compress-Archive parts folders by backslashes.
+        member.filename = member.filename.replace("\\", "/")
+        opened.NameToInfo[member.filename] = member
+    return opened
 
 
 def archive(path: str) -> zipfile.ZipFile:
     """Kept open, since members are read from it and never unpacked."""
     about = Path(path).stat()
     return _archive(path, (about.st_mtime_ns, about.st_size))
+
+
+def close_archives() -> None:
+    """Each closes once nothing is reading from it."""
+    _archive.cache_clear()
 
 
 @cache

@@ -82,6 +82,8 @@ class Pretrainer(TransformerMixin, TrainsNetwork):
     #: Whether it trains a classifier too, which is then `classifier_`.
     one_stage: ClassVar[bool] = False
     only_photos: ClassVar[bool] = False
+    #: The shared settings that it has no use for.
+    ignores: ClassVar[tuple[str, ...]] = ()
     #: The largest side that it chooses by itself, when it starts from pretrained weights.
     _largest: ClassVar[int] = 224
 
@@ -193,6 +195,7 @@ class Pretrainer(TransformerMixin, TrainsNetwork):
             every = with_rows(X, self._table(unlabelled, reset=False))
             kept = np.arange(every.shape[0])
         with self._subject(every, sequences, new_seed(rng)) as subject:
+            self._note_idle(*self.ignores, *subject.ignores)
             at, own = kept[subject.rows], np.arange(len(subject.rows))
             if len(own) < (least := _LEAST_ROWS * ranks.size()):
                 raise RarebirdError(
@@ -217,6 +220,10 @@ class Pretrainer(TransformerMixin, TrainsNetwork):
             if self.one_stage:
                 self.classifier_, self.tilt_ = self._classifier(student, run, features, X, classes)
         return subject, features, new_seed(rng)
+
+    def _note_idle(self, *settings: str) -> None:
+        if given := [key for key in settings if getattr(self, key) != getattr(type(self), key)]:
+            self.notes_.append(f"{self.title} had no use for {listing(given)} with these columns.")
 
     def _classes(self, X: Rows, y: Any) -> Array:
         if not self.labelled:

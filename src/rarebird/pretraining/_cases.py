@@ -71,14 +71,16 @@ class _ByCase(Pretrainer):
         return s.outside[0].draw(rows, s.rng)
 
 
-class MedAug(_ByCase, MocoCxr):
+class MedAug(MocoCxr, _ByCase):
     """MoCo-CXR whose key is another photo of the same patient (Vu et al., 2021).
+
+    It needs `--groups`. The authors' recipe is `same=study`.
 
     Parameters
     ----------
     same, different : str or None
-        Columns, joined by `+`, in which the two must agree or differ, such as the study or the
-        side. A blank does neither.
+        Columns, joined by `+`, in which the two must agree or differ. They need not be features. A
+        blank does neither.
     """
 
     same: Any = None
@@ -108,9 +110,13 @@ def _names(given: Any) -> list[str]:
     return [] if given is None else [*map(unbracket, split_outside(str(given), r"\+"))]
 
 
-class Micle(_ByCase, SimClr):
-    """After Azizi et al. (2021): SimCLR for half the epochs, and then one pair from each case."""
+class Micle(SimClr, _ByCase):
+    """After Azizi et al. (2021).
 
+    Ours: SimCLR for half the epochs, and then one pair of rows from each of `--groups`.
+    """
+
+    views: str = "usual"
     temperature: float = 0.2
 
     def _batches(self, run: Run, rng: np.random.Generator, along: float) -> Sequence[Ints]:

@@ -18,8 +18,9 @@ from rarebird.pretraining._subjects import Photos, as_form
 class Hcle(Pretrainer):
     """After Li et al. (2024): it learns the largest class alone, and scores what is unlike that.
 
-    Its features must rebuild a small copy of a photo, and match the photo to a patch of it. The
-    sum of the two errors is the score, which its classifier only turns into probabilities.
+    Ours: its features must rebuild a small copy of a photo, and match the photo to a patch of it.
+    The sum of the two errors is the score, which its classifier only turns into probabilities. For
+    photos.
 
     Attributes
     ----------

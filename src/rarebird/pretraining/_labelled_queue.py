@@ -23,7 +23,10 @@ class _LabelledQueue(Moco):
 
 
 class Kcl(_LabelledQueue):
-    """An anchor's positives are its own key and up to `k` of its class (Kang et al., 2021)."""
+    """An anchor's positives are its own key and up to `k` of its class (Kang et al., 2021).
+
+    Those come from the queue.
+    """
 
     temperature: float = 0.07
     k: int = 6
@@ -43,6 +46,8 @@ class Kcl(_LabelledQueue):
 
 class Tsc(Kcl):
     """KCL, and in the second half of the run a fixed target for each class (Li et al., 2022).
+
+    Classes and targets are matched after every step.
 
     Parameters
     ----------
@@ -88,6 +93,8 @@ class _WithPrototypes(_LabelledQueue):
 class Msc(_WithPrototypes):
     """The multi-label loss of Audibert et al. (2024), with a learned prototype for each label.
 
+    It is trained once for all the labels.
+
     Parameters
     ----------
     beta : float
@@ -109,8 +116,9 @@ class Msc(_WithPrototypes):
 class Proco(_WithPrototypes):
     """After Yang et al. (2022): class prototypes, and hard pairs mixed from them and the queue.
 
-    A prototype's score is raised by the log of how near its class keeps to it. Its classifier takes
-    the nearest mean of a prototype and its class's keys.
+    Ours: the hardest negatives are mixed with the anchor's prototype, and the hardest positives
+    with a rival's. A prototype's score is raised by the log of how near its class keeps to it. Its
+    classifier takes the nearest mean of a prototype and its class's keys.
 
     Parameters
     ----------

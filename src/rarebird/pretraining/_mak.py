@@ -39,7 +39,9 @@ def choose(seeds: Floats, pool: Floats, difficulty: Floats, budget: int, seed: i
 
 
 class Mak(SimClr):
-    """Model-aware k-centre (Jiang et al., 2021). The pool is the unlabelled rows.
+    """Model-aware k-centre (Jiang et al., 2021).
+
+    SimCLR, and again after adding hard, near and varied rows from the pool of `--unlabelled`.
 
     Parameters
     ----------

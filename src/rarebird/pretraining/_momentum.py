@@ -43,8 +43,12 @@ class WithMomentum(Pretrainer):
 
 
 class Byol(WithMomentum):
-    """Each view predicts the slow copy's embedding of the other (Grill et al., 2020)."""
+    """Each view predicts the slow copy's embedding of the other (Grill et al., 2020).
 
+    The momentum rises to 1.
+    """
+
+    ignores = ("temperature",)
     _slowest = 0.996
 
     def _equip(self, s: Student, run: Run) -> None:
@@ -62,7 +66,9 @@ class Byol(WithMomentum):
 
 
 class Moco(WithMomentum):
-    """A query must pick out its key from among past keys (He et al., 2020; Chen et al., 2020).
+    """MoCo v2: a query must pick out its key from among past keys (He et al., 2020).
+
+    Keys come from a slow copy, which sees the batch in two halves.
 
     Parameters
     ----------
@@ -95,7 +101,10 @@ class Moco(WithMomentum):
 
 
 class MocoCxr(Moco):
-    """MoCo from pretrained weights, with only flips and small turns (Sowrirajan et al., 2021)."""
+    """MoCo from pretrained weights, with only flips and small turns (Sowrirajan et al., 2021).
+
+    For photos, at up to 320 pixels.
+    """
 
     views: str = "x-ray"
     temperature: float = 0.07
@@ -108,7 +117,10 @@ class MocoCxr(Moco):
 
 
 class Isd(Moco):
-    """A strong view must resemble past keys as the weak one does (Tejankar et al., 2021)."""
+    """A strong view must resemble past keys as the weak one does (Tejankar et al., 2021).
+
+    The weak view passes through the slow copy.
+    """
 
     temperature: float = 0.02
     queue: int = 128_000
@@ -126,7 +138,9 @@ class Isd(Moco):
 
 
 class Procl(Moco):
-    """After the ProCL in Gao et al. (2025): negatives weigh more the further their cluster is.
+    """After the ProCL in Gao et al. (2025).
+
+    Ours: MoCo whose negatives weigh more the further their cluster's prototype is.
 
     Parameters
     ----------
@@ -156,6 +170,8 @@ class Procl(Moco):
 
 class Disco(Moco):
     """MoCo for a small network that also copies a frozen teacher's embedding (Gao et al., 2022).
+
+    Ours: the teacher's features stand for its projection, and the error is squared. For photos.
 
     Parameters
     ----------

@@ -48,7 +48,9 @@ class PrunedTwin(nn.Module):
 
 
 class Sdclr(SimClr):
-    """The second view passes through the pruned network (Jiang et al., 2021).
+    """SimCLR whose second view passes through the pruned network (Jiang et al., 2021).
+
+    That has batch norm of its own.
 
     Parameters
     ----------

@@ -15,6 +15,8 @@ from rarebird.pretraining._run import Run
 class SimClr(Pretrainer):
     """Each view must pick out the other view of its row (Chen et al., 2020).
 
+    The loss is InfoNCE, with the rest of the batch as negatives.
+
     Examples
     --------
     >>> import numpy as np
@@ -34,6 +36,8 @@ class SimClr(Pretrainer):
 class SimSiam(Pretrainer):
     """Each view predicts the other, through which no gradient passes (Chen and He, 2021)."""
 
+    ignores = ("temperature",)
+
     def _equip(self, s: Student, run: Run) -> None:
         wide = min(4 * s.width, 2_048)
         s.head = dense(s.width, wide, wide, wide).append(nn.BatchNorm1d(wide, affine=False))
@@ -45,7 +49,7 @@ class SimSiam(Pretrainer):
 
 
 class Aag(Pretrainer):
-    """After Tu et al. (2020): a heavy third view, and no positive in the denominator."""
+    """After Tu et al. (2020). Ours: a heavy third view, and no positive in the denominator."""
 
     temperature: float = 0.2
 
@@ -55,7 +59,7 @@ class Aag(Pretrainer):
 
 
 class Sscl(SimClr):
-    """After Hou et al. (2021): SimCLR with noisy and lost bands, flips and crops."""
+    """After Hou et al. (2021). Ours: SimCLR with noisy and lost bands. For images."""
 
     views: str = "spectral"
     temperature: float = 0.2
@@ -63,9 +67,10 @@ class Sscl(SimClr):
 
 
 class CrossDomain(Pretrainer):
-    """After Lee and Kwon (2022): small neighbouring patches of one image are positives.
+    """After Lee and Kwon (2022). For images.
 
-    The network's first layer has a stem for each number of bands, and the rest is shared.
+    Ours: patches of one region of an image are positives, and other images' are negatives. The
+    first layer has a stem for each number of bands, so that new images can be embedded.
 
     Parameters
     ----------
@@ -75,7 +80,7 @@ class CrossDomain(Pretrainer):
 
     patches: int = 4
     _rules = {"patches": whole(2)}
-    only_photos = True
+    only_photos, ignores = True, ("views",)
 
     def _loss(self, s: Student, run: Run, rows: Ints) -> Tensor:
         (regions,) = s.views("region", rows)

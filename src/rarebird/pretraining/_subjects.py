@@ -47,6 +47,8 @@ class Subject:
     rows: Ints
     start: Backbone | None = None
     device = torch.device("cpu")
+    #: A method's settings that are for other subjects.
+    ignores: tuple[str, ...] = ("model", "side", "cell")
 
     def encoder(self, seed: int) -> Any:
         """A new network, which has a `width`."""
@@ -96,6 +98,8 @@ class TableRows(Subject):
 
 
 class Periods(Subject):
+    ignores = ("model", "side")
+
     def __init__(self, X: Rows, sequences: Sequences, cell: str) -> None:
         self._steps, self._cell = recurrent_inputs(sequences, X), cell
         self.values, self.rows = packed(*self._steps.of(X)), np.arange(len(X))
@@ -133,6 +137,7 @@ class _Trained(PhotoEncoder):
 
 class Photos(Subject):
     start: Backbone
+    ignores = ("cell",)
 
     def __init__(self, column: str, start: Backbone, values: Array, rows: Ints) -> None:
         self.column, self.start, self.values, self.rows = column, start, values, rows

@@ -19,7 +19,7 @@ from rarebird.pretraining._subjects import as_form
 
 
 class SupCon(Pretrainer):
-    """Supervised contrastive learning (Khosla et al., 2020)."""
+    """Supervised contrastive learning (Khosla et al., 2020): a class's views are positives."""
 
     labelled = True
 
@@ -32,7 +32,7 @@ class SupCon(Pretrainer):
 
 
 class Cl(SupCon):
-    """After Marrakchi et al. (2021): SupCon, by default with each class drawn equally often."""
+    """After Marrakchi et al. (2021). Ours: SupCon, drawing each class equally often."""
 
     balanced: bool = True
     _rules = {"balanced": FLAG}
@@ -45,7 +45,7 @@ class Cl(SupCon):
 
 
 class Fcl(SupCon):
-    """After Zhang et al. (2021): a positive weighs (1 - p)^gamma, so hard ones count most."""
+    """After Zhang et al. (2021). Ours: a positive weighs (1 − p)^gamma, so hard ones count most."""
 
     temperature: float = 0.07
     gamma: float = 1.0
@@ -56,7 +56,10 @@ class Fcl(SupCon):
 
 
 class Afcl(Fcl):
-    """The same, with a push of weight `eta` on the negatives (Vito and Stefanus, 2022)."""
+    """The same, and the negatives add −eta × log(1 − p) (Vito and Stefanus, 2022).
+
+    Each sum is divided by its own count. The authors' code defaults to 0 for both, which is SupCon.
+    """
 
     gamma: float = 2.0
     eta: float = 300.0
@@ -67,7 +70,13 @@ class Afcl(Fcl):
 
 
 class Score(SupCon):
-    """SCoRe's submodular losses (Majee et al., 2023), of the `form` "fl", "gc" or "logdet"."""
+    """SCoRe's submodular losses (Majee et al., 2023), in the forms of its code.
+
+    Parameters
+    ----------
+    form : str
+        Facility location "fl", graph cut "gc", or "logdet".
+    """
 
     form: str = "fl"
     _rules = {"form": among("fl", "gc", "logdet")}
@@ -79,10 +88,13 @@ class Score(SupCon):
 class Bcl(Pretrainer):
     """Balanced contrastive learning (Zhu et al., 2022), which trains a classifier too.
 
+    That is logit-adjusted, beside SupCon with prototypes and class means in the denominator. Ours:
+    its view is `heavy`, in place of AutoAugment.
+
     Parameters
     ----------
     weight : float
-        Of the contrastive term, beside the logit-adjusted loss of a third, heavy view.
+        Of the contrastive term.
     """
 
     temperature: float = 0.07

@@ -9,11 +9,11 @@ _CELLS = 4_000_000
 
 
 class Ccr(Radial):
-    """Combined cleaning and resampling (Koziarski, 2017).
+    """Combined cleaning and resampling (Koziarski and Woźniak, 2017). It moves real rows.
 
     Each row of the class grows an L1 ball, paying more for its radius with each row of another
-    class inside. Those rows are pushed to the surface, and new rows are drawn in the balls, most in
-    the smallest. A row identical to the centre has no direction to be pushed in, and is ignored.
+    class inside. Those rows are pushed to the surface, and the balls are filled in proportion to 1
+    ÷ radius. Dense. Ours: a row identical to the centre is ignored.
 
     Parameters
     ----------

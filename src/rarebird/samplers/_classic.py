@@ -31,6 +31,8 @@ def _library(name: str, job: Job, X: Matrix, y: Ints, **settings: Any) -> Matrix
 class RandomOverSampler(OverSampler):
     """Repeat random rows of the smaller classes.
 
+    The algorithm is imbalanced-learn's.
+
     Examples
     --------
     >>> RandomOverSampler().fit_resample([[1], [2], [9]], ["a", "a", "b"])[0].tolist()
@@ -46,6 +48,8 @@ class RandomOverSampler(OverSampler):
 
 class RandomUnderSampler(Sampler):
     """Drop random rows of the larger classes.
+
+    The algorithm is imbalanced-learn's.
 
     Parameters
     ----------
@@ -95,6 +99,8 @@ class _Lookup(BaseEstimator):
 
 class Smote(Synthesizer):
     """SMOTE (Chawla, 2002): each new row lies between a row and a neighbour of its class.
+
+    The algorithm is imbalanced-learn's.
 
     Parameters
     ----------
@@ -146,6 +152,7 @@ class BorderlineSmote(Smote):
     """Borderline-SMOTE (Han, 2005): only rows in danger are seeds.
 
     A row is in danger when half or more of its `m` nearest rows, but not all, are of other classes.
+    Variant 1 is imbalanced-learn's.
 
     Parameters
     ----------
@@ -188,7 +195,7 @@ class BorderlineSmote(Smote):
 class Adasyn(Smote):
     """ADASYN (He, 2008): a seed's share of the new rows is that of other classes around it.
 
-    The totals are approximate.
+    The totals are approximate. The algorithm is imbalanced-learn's.
     """
 
     def _grow(self, job: Job, rows: Ints, n: int) -> Made:

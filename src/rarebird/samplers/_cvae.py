@@ -14,8 +14,10 @@ _ROWS = 100_000
 class Cvae(OverSampler):
     """After Sohn et al. (2015): decode new rows from a conditional variational autoencoder.
 
-    The condition is the class, or the class and the sensitive group if groups are given. Blanks
-    and text are those of a random real row of the same condition. Numbers stay within their range.
+    The condition is the class, or the class and the sensitive group if groups are given. Blanks and
+    text are those of a random real row of the same condition. Numbers stay within their range. It
+    needs the `deep` extra. Dense. Ours: a learned variance for each number, and a softmax for each
+    category of up to 64 levels.
 
     Parameters
     ----------

@@ -24,8 +24,8 @@ def _axes(rows: Floats) -> tuple[Floats, Floats, Floats]:
 class Swim(Synthesizer):
     """SWIM (Sharma, 2018): jitter a seed along its contour of the largest class's density.
 
-    Choose it when the rare class has too few rows to have a shape of its own. A singular
-    covariance is shrunk.
+    Choose it when the rare class has too few rows to have a shape of its own. Dense. Ours: a
+    singular covariance is shrunk by 1%.
 
     Parameters
     ----------
@@ -56,8 +56,8 @@ class Swim(Synthesizer):
 class Mdo(Synthesizer):
     """MDO (Abdi, 2016): draw on the ellipsoid of the class's own spread that a seed lies on.
 
-    Seeds are chosen in proportion to the rows of their class around them. A draw that cannot be
-    completed on the ellipsoid is scaled onto it.
+    Seeds are chosen in proportion to the rows of their class around them. Dense. Ours: a draw that
+    cannot be completed on the ellipsoid is scaled onto it.
 
     Parameters
     ----------

@@ -16,9 +16,9 @@ class MlSmote(Sampler):
 
     A label is rare if the commonest label outnumbers it by more than it does the others on average.
     Each row with a rare label makes one new row with a neighbour that has the label too, so one
-    pass does not balance. The new row has the labels that most of the seed and its neighbours have;
-    a tie keeps the seed's. A single column of classes counts as one label for each class, and
-    so does each sensitive group.
+    pass does not balance. The seed and its neighbours vote on its labels and categories. Ours: a
+    tie keeps the seed's label, and a single column of classes counts as one label for each class
+    and each sensitive group.
 
     Parameters
     ----------

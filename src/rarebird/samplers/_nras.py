@@ -17,7 +17,7 @@ class Nras(OverSampler):
     """NRAS (Rivera, 2017): delete a class's stray rows, then SMOTE among the others.
 
     Neighbours are found with each column scaled from 0 to 1, and with a logistic model's
-    probability of the class as one more coordinate.
+    probability of the class as one more coordinate. Ours: partners are rows that stay.
 
     Parameters
     ----------

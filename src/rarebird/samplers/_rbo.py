@@ -12,8 +12,9 @@ _CELLS = 40_000  # (walker, neighbour) pairs that the cache holds
 class Rbo(Radial):
     """Radial-based oversampling (Koziarski, 2019): walk from a seed to where the classes balance.
 
-    The potential is the sum of `exp(-(d / gamma) ** 2)` over the other classes' rows less that
-    over the class's own. A random step along one axis is taken if it brings that nearer to 0.
+    The potential is the sum of `exp(-(d / gamma) ** 2)` over the other classes' rows less that over
+    the class's own. A random step along one axis is taken if it brings that nearer to 0. Dense.
+    Ours: rows too far to add 1e-15 are ignored.
 
     Parameters
     ----------

@@ -14,6 +14,7 @@ class Reweighing(Sampler):
     """Reweighing (Kamiran and Calders, 2012): a row weighs P(class) P(group) / P(class, group).
 
     It changes no row. A recipe passes `weights_` on to its learner; used alone, pass them yourself.
+    It needs `--sensitive`.
 
     Examples
     --------

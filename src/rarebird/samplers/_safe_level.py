@@ -11,7 +11,7 @@ class SafeLevelSmote(Synthesizer):
     """Safe-Level-SMOTE (Bunkhumpornpat, 2009): new rows lie towards the safer of two parents.
 
     A row's safe level is how many of its `k` nearest rows are of its class. Two rows whose levels
-    are both 0 make no row. Partners are always of the same class.
+    are both 0 make no row. Ours: partners are always of the same class.
 
     Parameters
     ----------

@@ -16,7 +16,8 @@ class Scut(Sampler):
     """SCUT (Agrawal, 2015): bring every class to the mean class size.
 
     A smaller class gets SMOTE. A larger one is clustered by a Gaussian mixture and keeps as many
-    rows from each cluster, so that its small clusters survive.
+    rows from each cluster, so that its small clusters survive. Ours: the mixture has a fixed size,
+    and is fitted to up to 5,000 rows.
 
     Parameters
     ----------

@@ -20,7 +20,7 @@ class Smom(Synthesizer):
     """SMOM (Zhu, 2017): SMOTE that avoids directions through other classes, rare ones most.
 
     Rows in a cluster of their class choose a neighbour at random. The others weigh each neighbour
-    by the rows inside the ball between them, counted among the 64 rows nearest to the seed.
+    by the rows inside the ball between them. Ours: those are counted among the seed's 64 nearest.
 
     Parameters
     ----------

@@ -15,9 +15,10 @@ _INSIDE = 0.99  # of the way to where a row of another class becomes as near
 class Somm(Synthesizer):
     """After SOMM (Khorshidi, 2020): draw across a class's whole range, not between its rows.
 
-    A draw in the class's bounding box is rejected if none of its `k` nearest rows is of the class.
-    Otherwise it moves towards the nearest that is, until no other class is nearer. If the draws
-    run out, the remaining rows lie further along the same paths.
+    Ours: a draw in the class's bounding box is rejected if none of its `k` nearest rows is of the
+    class. Otherwise it moves towards the nearest that is, until no other class is nearer. Draws are
+    limited to 8 for each new row and 10⁹ ÷ the table's rows, and any further rows lie along the
+    same paths. Dense.
 
     Parameters
     ----------

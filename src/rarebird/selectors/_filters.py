@@ -33,6 +33,9 @@ class _Binned(Selector):
 class InfoGain(_Binned):
     """The bits of information that a feature gives about the class, once it is cut into bins.
 
+    The cuts are Fayyad and Irani's (1993), by minimum description length, as in WEKA. A feature
+    that earns no cut scores 0.
+
     Examples
     --------
     >>> X = np.c_[np.arange(40) % 2, np.arange(40)]

@@ -16,6 +16,7 @@ class ReliefF(Selector):
 
     A feature gains where it differs between a row and its nearest rows of other classes, and loses
     where it differs among the nearest of its own. Distances are L1, in each feature's range.
+    Neighbours are sought among up to 20,000 rows.
 
     Parameters
     ----------

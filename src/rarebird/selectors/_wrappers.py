@@ -23,7 +23,8 @@ def _balanced_likelihood(learner: Any, X: Matrix, y: Ints) -> float:
 class Forward(Selector):
     """Add the feature that most helps a learner's cross-validated log loss, until there are `k`.
 
-    With `k` at None it keeps half of the features, and at most 10.
+    With `k` at None it keeps half of the features, and at most 10. It must come before any sampler,
+    and refuses over 20,000 candidate sets.
 
     Parameters
     ----------

@@ -107,10 +107,14 @@ class CnnSvm(UsesNetwork, Composite, TableLearner):
 
 
 class CnnKnn(CnnSvm):
+    """Likewise with `knn`."""
+
     _head = "knn"
 
 
 class CnnForest(CnnSvm):
+    """Likewise with `random-forest`."""
+
     _head = "random-forest"
 
 

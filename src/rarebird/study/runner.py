@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from rarebird.arrays import Ints, Rows, take_rows
-from rarebird.catalog import Step
+from rarebird.catalog import Step, entry
 from rarebird.data.dataset import Dataset
 from rarebird.extras import installed
 from rarebird.neural.device import chosen_device
@@ -104,6 +104,8 @@ def run_tasks(
         split: _Trainer(partial(split.start, data, positives))
         for split in dict.fromkeys(task.split for task in tasks)
     }
+    for step in dict.fromkeys(step for task in tasks for step in task.recipe.steps):
+        entry(step.name).load()  # here, since libraries' imports are not safe side by side
     for task in tasks:
         trainers[task.split].waiting.update(_beginnings(task.recipe))
     return run_all(

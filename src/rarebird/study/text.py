@@ -1,6 +1,6 @@
 """The members of the shortlist that read text."""
 
-from rarebird.catalog import Step
+from rarebird.catalog import ON_TEXT, Step
 from rarebird.data.dataset import Dataset
 from rarebird.data.frames import text_columns
 from rarebird.errors import RarebirdError
@@ -16,12 +16,11 @@ _NGRAM_CHARACTERS, _WORD_CHARACTERS = 6_000_000, 60_000_000
 _EMBEDDED_ROWS, _TUNED_ROWS = 40_000, 30_000
 _SAMPLE = 1_000  # texts that show whether an encoder can read them
 _MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-NEED_TEXT = ("sentences", "weka-bow", "lexicon", "clean", "lexicon-alone", "fine-tune")
 
 
 def require_text(data: Dataset, recipe: Recipe) -> Recipe:
     for step in recipe.steps:
-        if step.name in NEED_TEXT and not text_columns(data.features):
+        if step.name in ON_TEXT and not text_columns(data.features):
             cure = "Name one with --kind COL=text."
             if photo_columns(data.features):
                 cure += " If --encode meant an encoder of photos, there is none at that path."

@@ -13,7 +13,7 @@ from starlette.datastructures import UploadFile
 
 from rarebird.data.readers import READERS
 from rarebird.errors import RarebirdError, listing
-from rarebird.photos import ENDINGS, confined_to
+from rarebird.photos import ENDINGS, close_archives, confined_to
 
 TABLES = tuple(ending + packed for ending in READERS if ending for packed in ("", ".gz"))
 _DEVICE = r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)"
@@ -106,3 +106,5 @@ class Upload:
             raise RarebirdError(
                 as_uploaded(str(error).replace(f"{self.folder}{os.sep}", ""))
             ) from error
+        finally:
+            close_archives()  # or Windows could not delete the upload

@@ -1,8 +1,10 @@
 """Settings as the command that a user would type."""
 
 import os
+import re
 import shlex
 import subprocess
+import sys
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Any
@@ -50,7 +52,18 @@ def _flag(name: str, value: Any) -> list[str]:
 
 
 def _quoted(words: list[str]) -> str:
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    return " ".join(map(_for_windows, words)) if sys.platform == "win32" else shlex.join(words)
+
+
+def _for_windows(word: str) -> str:
+    r"""In quotes wherever cmd.exe or PowerShell would read more into it.
+
+    >>> print(*map(_for_windows, [r"C:\data\a.csv", "G3<10", "knn:k=3,balance=1", "a b"]))
+    C:\data\a.csv "G3<10" "knn:k=3,balance=1" "a b"
+    """
+    if re.fullmatch(r"[\w.:/\\=+-]+", word):
+        return word
+    return subprocess.list2cmdline([f" {word}"]).replace(" ", "", 1)  # A space makes it quote.
 
 
 def _path(source: Any, otherwise: str) -> str:

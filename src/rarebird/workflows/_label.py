@@ -78,7 +78,7 @@ def label(
     if output is not None:
         with atomic(output) as draft:
             write_csv(frame, draft)
-        path = _write_review(Path(output), review) if review else None
+        path = _write_review(Path(output).expanduser(), review) if review else None
     if review:
         rows = sum(line["rows"] for line in review)
         message = (

@@ -1,7 +1,6 @@
 """`pretrain`: from photos to an encoder that --encode accepts."""
 
 import hashlib
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -54,7 +53,7 @@ def pretrain(
     step = _step(method, epochs, encode)
     trainer = step.make(seed)
     folder = RunFolder(
-        Path(output).expanduser(),
+        output,
         _FILES,
         force=force,
         inputs=[images, *(own.path for own in _sources(trainer))],

@@ -98,7 +98,7 @@ def _expanded(value: Any, names: dict[str, str], folder: Path, key: str = "") ->
         return [_expanded(item, names, folder, key) for item in value]
     if not isinstance(value, str) or key not in (*_STEPS, "names", "file", "model"):
         return value
-    if key in ("file", "model") or (key == "encode" and "/" in value and ":" not in value):
+    if key in ("file", "model") or (key == "encode" and {*value} & {*"/\\"} and ":" not in value):
         return placed(value)
     value = value if key == "names" else spelt_out(value, names)
     return _PATH.sub(lambda found: found[1] + placed(found[2].strip()), value)
