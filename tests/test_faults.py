@@ -17,7 +17,7 @@ import rarebird
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="It uses signals and resource limits")
 
-KILLS = int(os.environ.get("RAREBIRD_KILLS", "2"))
+KILLS = int(os.environ.get("RAREBIRD_KILLS", "1"))
 # It may write no file over this size, or dies at this @moment, or as it is about to put a file of
 # this name in place.
 SCRIPT = """

@@ -21,7 +21,7 @@ class Case:
 
 
 _TABLES = ("mixed", "tall", "wide", "classes", "categories")
-_GRID = {"sampler": ["none", "rus", "smote"], "learner": ["logistic", "decision-tree"]}
+_GRID = {"sampler": ["none", "rus", "smote"], "learner": ["logistic", "decision-tree:depth=6"]}
 
 
 def verbs():

@@ -67,7 +67,7 @@ def tf_idf(path):
 def pipelines(path):
     X, y = _read(path)
     for sampler in (None, under_sampling.RandomUnderSampler(), over_sampling.SMOTE()):
-        for learner in (LogisticRegression(), DecisionTreeClassifier()):
+        for learner in (LogisticRegression(), DecisionTreeClassifier(max_depth=6)):
             with parallel_config("threading"), threadpool_limits(1):  # Processes start slowly.
                 cross_validate(make_pipeline(_encoder(), sampler, learner), X, y, n_jobs=-1)
 

@@ -212,3 +212,30 @@ def test_a_loaded_model_knows_its_aim(clinic, quick, tmp_path):
     quick(clinic, optimize="f1", positive="well", output=tmp_path)
     loaded = rarebird.load(tmp_path)
     assert (loaded.optimize, loaded.positive) == ("f1", "well")
+
+
+def test_forests_must_earn_their_time_on_a_large_table(monkeypatch):
+    monkeypatch.setattr("rarebird.study.heats._ROWS", 300)
+    monkeypatch.setattr("rarebird.study.heats._RARE_ROWS", 30)
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.random((2_000, 3)), columns=list("abc"))
+    smooth = 8 * X.a + rng.logistic(size=len(X)) > 6
+    chequered = (X.a * 9 // 1 + X.b * 9 // 1 * 2) % 5 == 0
+    for y, kept in (smooth, False), (chequered, True):
+        report = rarebird.Classifier(folds=3).fit(X, y.to_numpy()).report()
+        assert ("extra-trees" in report.methods.partition("Others")[0]) == kept
+        assert any("extra-trees" in line["recipe"] for line in report.leaderboard) == kept
+
+
+def test_a_wide_table_is_screened_inside_each_fold_and_explained():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(120, 1_100))).add_prefix("gene ")
+    noise = rarebird.Classifier(effort="quick", folds=3).fit(X, rng.random(120) < 0.3).report()
+    assert "anova:k=500" in noise.methods
+    assert noise.metrics["roc_auc"].value < 0.65
+    model = rarebird.Classifier(learner="lightgbm", folds=2).fit(X, X["gene 700"].to_numpy() > 0.5)
+    (case,) = rarebird.explain(model, X, rows=int(X["gene 700"].argmax()) + 1).cases
+    assert case.reasons[0].column == "gene 700"
+    assert case.reasons[0].effect > 0.8 * (case.probability - case.typical)
+    total = sum(reason.effect for reason in case.reasons)
+    assert total == pytest.approx(case.probability - case.typical)

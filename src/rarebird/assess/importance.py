@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rarebird.arrays import Floats, Ints, thin_classes
+from rarebird.arrays import Flags, Floats, Ints, thin_classes
 from rarebird.assess.resample import Estimate, Resampler
 from rarebird.data.checks import column_strength
 from rarebird.data.dataset import Dataset
@@ -15,7 +15,7 @@ from rarebird.parallel import Progress, run_all
 from rarebird.photos import photo_columns
 
 _ROWS = 1_500
-_COLUMNS = 60
+_COLUMNS, _OF_WIDE, _WIDE = 60, 20, 1_000  # the columns tested, and those of a wider table
 _CELLS = 5_000_000  # in one batch of shuffled copies
 
 
@@ -45,7 +45,8 @@ def column_importance(
     donors = data.features.iloc[rng.integers(len(data.y), size=len(index))]
     names = list(data.columns)
     if len(names) > _COLUMNS:
-        names = sorted(names, key=lambda name: -column_strength(frame[name], y))[:_COLUMNS]
+        names.sort(key=lambda name: -column_strength(frame[name], y))
+        names = names[: _OF_WIDE if len(names) > _WIDE else _COLUMNS]
     shares = np.bincount(y, stands_for, len(data.target.classes)) / len(data.y)
 
     def losses(k: int) -> Floats:
@@ -77,21 +78,25 @@ def _shuffled(scorer: Form, frame: pd.DataFrame, donors: pd.DataFrame, names: li
     swapped = np.vstack(
         [np.zeros(frame.shape[1], bool), np.equal.outer(names, frame.columns.to_numpy(str))]
     )
-    n, both = len(frame), pd.concat([frame, donors], ignore_index=True)
     parts = []
-    for batch in np.array_split(swapped, min(len(swapped), 1 + swapped.size * n // _CELLS)):
-        source = np.tile(np.arange(n), len(batch))[:, None] + n * batch.repeat(n, axis=0)
-        parts.append(scorer.apply(mix_rows(both, source)).reshape(len(batch), n, -1))
+    for batch in np.array_split(
+        swapped, min(len(swapped), 1 + swapped.size * len(frame) // _CELLS)
+    ):
+        parts.append(
+            scorer.apply(mixtures(frame, donors, batch)).reshape(len(batch), len(frame), -1)
+        )
     return np.concatenate(parts)
 
 
-def mix_rows(frame: pd.DataFrame, source: Ints) -> pd.DataFrame:
-    """A frame whose row `i` has column `j` of `frame` from row `source[i, j]`."""
-    numeric = (frame.dtypes == np.float64).to_numpy()
-    numbers = np.take_along_axis(frame.loc[:, numeric].to_numpy(float).T, source.T[numeric], axis=1)
+def mixtures(frame: pd.DataFrame, donors: pd.DataFrame, swapped: Flags) -> pd.DataFrame:
+    """`frame` once for each row of `swapped`, with the columns that it marks from `donors`."""
+    n, numeric = len(frame), (frame.dtypes == np.float64).to_numpy()
+    own, given = (part.loc[:, numeric].to_numpy(float).T[:, None] for part in (frame, donors))
+    numbers = np.where(swapped.T[numeric, :, None], given, own).reshape(-1, n * len(swapped))
     mixed = pd.DataFrame(numbers.T, columns=frame.columns[numeric], copy=False)
+    both = pd.concat([frame.loc[:, ~numeric], donors.loc[:, ~numeric]])
     others = {
-        frame.columns[j]: frame.iloc[:, j].array.take(source[:, j])
-        for j in np.flatnonzero(~numeric)
+        name: values.array.take((np.arange(n) + n * marks[:, None]).ravel())
+        for (name, values), marks in zip(both.items(), swapped.T[~numeric], strict=True)
     }
     return pd.concat([mixed, pd.DataFrame(others, index=mixed.index)], axis=1)

@@ -1,12 +1,12 @@
 """Numbers as people type them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rarebird.arrays import Floats
+from rarebird.arrays import Flags, Floats
 from rarebird.data.cells import Cells, as_text, blank_out, distinct, is_number, is_text
 from rarebird.data.readings import Readings
 
@@ -66,13 +66,18 @@ def _plain(cells: Cells) -> Readings | None:
     return Readings("number", (values, values), proven=proven)
 
 
-def plainly_numbers(sample: Sequence[str], *, whole: bool) -> bool:
-    """Whether cells are numbers that are no codes and show their decimal point, or are `whole`."""
-    cells = pa.array([cell for cell in sample if cell], pa.large_string())
-    plain = _plain(cells) if len(cells) else None
-    if plain is None or _count(cells, r"^0\d|^\d{12,}$"):
-        return False
-    return whole or plain.proven > 0
+def plainly_numbers(rows: Sequence[Sequence[str]], blanks: Iterable[str], *, whole: bool) -> Flags:
+    """Which columns hold numbers that are no codes and show their decimal point, or are `whole`."""
+    cells = pa.array([cell for row in rows for cell in row], pa.large_string())
+
+    def like(pattern: str) -> Flags:
+        return np.asarray(pc.match_substring_regex(cells, pattern)).reshape(len(rows), -1)
+
+    blank = np.asarray(pc.is_in(cells, pa.array(["", *blanks], cells.type))).reshape(len(rows), -1)
+    plain = like(r"^[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?$") & ~like(r"^0\d|^\d{12,}$")
+    point = plain & like(r"\.")
+    proven = (point & ~like(_COULD_BE_THOUSANDS)).any(axis=0)
+    return (plain | blank).all(axis=0) & (proven | (whole & plain.any(axis=0) & ~point.any(axis=0)))
 
 
 def _count(text: Cells, pattern: str) -> int:

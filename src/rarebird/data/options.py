@@ -28,7 +28,10 @@ class ReadOptions:
             for flag in ("target", "kind", "groups", "id", "sensitive", "photo_id")
         )
         mentioned = key(" ".join(name for value in flags for name in as_list(value)))
-        return lambda name: bool(re.search(rf"(?<!\w){re.escape(key(name))}(?!\w)", mentioned))
+        return lambda name: (
+            key(name) in mentioned
+            and bool(re.search(rf"(?<!\w){re.escape(key(name))}(?!\w)", mentioned))
+        )
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

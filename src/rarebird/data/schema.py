@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import fields, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rarebird.arrays import Rows
@@ -125,13 +126,13 @@ class Schema(Record, stored_as="schema"):
             from scipy import sparse
 
             return sparse.csr_matrix((1, self.width), dtype="f4")
-        row = {}
-        for column in self.columns:
-            if column.kind in ("number", "date"):
-                values = pd.Series([column.typical], dtype=float)
-                row[column.name] = (
-                    as_datetimes(values.to_numpy()) if column.kind == "date" else values
-                )
-            else:
-                row[column.name] = pd.Series([column.typical], dtype=object)
-        return pd.DataFrame(row)
+        numbers = {own.name: own.typical for own in self.columns if own.kind == "number"}
+        others = {
+            own.name: as_datetimes(np.array([own.typical], float))
+            if own.kind == "date"
+            else pd.Series([own.typical], dtype=object)
+            for own in self.columns
+            if own.kind != "number"
+        }
+        first = pd.DataFrame(np.array([[*numbers.values()]], float), columns=list(numbers))
+        return pd.concat([first, pd.DataFrame(others)], axis=1)[[own.name for own in self.columns]]

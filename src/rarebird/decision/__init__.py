@@ -1,6 +1,7 @@
 """From out-of-fold probabilities to a blend, its calibration and a decision rule."""
 
 from rarebird.decision._aim import Aim
+from rarebird.decision._blend import blend_weights
 from rarebird.decision._fair import (
     CRITERIA,
     LEAST_EVENTS,
@@ -24,6 +25,7 @@ __all__ = [
     "Mixture",
     "ThresholdRule",
     "base_gain",
+    "blend_weights",
     "constrained",
     "cross_fit",
     "fit_layer",

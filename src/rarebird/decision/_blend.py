@@ -7,17 +7,17 @@ from rarebird.arrays import Floats, Ints, softmax
 from rarebird.forms import Calibration
 
 _EQUAL_ROWS = 1.0  # imagined rows that favour each member
-_PLENTY = 1_000  # rows outside the commonest class
 _NEGLIGIBLE = 0.1  # of an equal share; such a member is not worth its prediction time
 _FLOOR = 0.003  # of a class's share, added so that a forest's zero is not taken literally
 _SLOPES = (0.05, 4.0)
 _SLOPE_PULL, _BIAS_PULL = 2.0, 1.0
 
 
-def blend_weights(likelihood: Floats, weights: Floats, rare_rows: int) -> Floats:
+def blend_weights(likelihood: Floats, weights: Floats, *, converge: bool) -> Floats:
     """The mixture of members that best predicts the labels, by EM with a Dirichlet prior.
 
-    `likelihood[m, i]` is the probability that member `m` gave to row `i`'s own class.
+    `likelihood[m, i]` is the probability that member `m` gave to row `i`'s own class. Unless it
+    is to `converge`, EM stops early, which keeps the weights nearer equal.
     """
     if len(likelihood) == 1:
         return np.ones(1)
@@ -26,8 +26,7 @@ def blend_weights(likelihood: Floats, weights: Floats, rare_rows: int) -> Floats
     for _ in range(100):
         credit = mixture * (likelihood @ (weights / (mixture @ likelihood))) + _EQUAL_ROWS
         mixture = credit / credit.sum()
-    # Stopping EM there keeps a small table's weights nearer equal. A large one can be believed.
-    if rare_rows >= _PLENTY:
+    if converge:
         mixture = _converged(mixture, likelihood, weights)
     mixture[mixture < _NEGLIGIBLE / len(mixture)] = 0
     return mixture / mixture.sum()

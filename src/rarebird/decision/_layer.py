@@ -13,6 +13,7 @@ from rarebird.decision._blend import blend_weights, calibrate
 from rarebird.decision._rules import GainRule, ThresholdRule
 from rarebird.forms import Blend, Calibration, Chain, Form
 
+_PLENTY = 1_000  # rows outside the commonest class, from which blend weights can be believed
 _CELLS = 400_000  # rows × classes that are plenty to fit a handful of numbers
 
 
@@ -41,7 +42,7 @@ def fit_layer(members: Floats, y: Ints, among: Ints, aim: Aim, seed: int) -> Lay
     likelihood = members[:, np.arange(len(y)), y].astype(np.float64)
     # A class that a fold never saw says nothing about how good that fold's members are.
     taught = weights * likelihood.any(axis=0)
-    mixture = blend_weights(likelihood, taught, len(y) - int(np.bincount(y).max()))
+    mixture = blend_weights(likelihood, taught, converge=len(y) - np.bincount(y).max() >= _PLENTY)
     blended = np.einsum("m,mnk->nk", mixture, members)
     calibration = calibrate(blended, y, taught, shares)
     return Layer(mixture, calibration, aim.rule(calibration.apply(blended), y, weights, shares))

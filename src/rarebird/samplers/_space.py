@@ -197,12 +197,13 @@ class Space:
         with np.errstate(invalid="ignore"):
             values = np.hstack([self._values(made) for made in parts])
         if frame:
+            columns = dict(enumerate(own for _, own in out.items()))
             for j, new in zip(self._columns, values, strict=True):
-                old = out.iloc[: len(kept), j]
-                out.isetitem(j, pd.concat([old, self._typed(j, new)], ignore_index=True))
+                columns[j] = self._followed(columns[j], len(kept), j, new)
+            out = pd.DataFrame(columns).set_axis(out.columns, axis=1)
         else:
-            columns = slice(None) if self.free == out.shape[1] else self._columns
-            out[len(kept) :, columns] = within(values.T, out.dtype)
+            free = slice(None) if self.free == out.shape[1] else self._columns
+            out[len(kept) :, free] = within(values.T, out.dtype)
         if not self.free or any(m.voters is not None or m.examples is not None for m in parts):
             for nominal in self._nominals:
                 rows = np.concatenate([kept, *(self._sources(m, nominal, rng) for m in parts)])
@@ -213,8 +214,13 @@ class Space:
                         out[:, j] = self.X[rows, j]
         return out
 
-    def _typed(self, j: int, values: Floats) -> "pd.Series":
-        kind = self.X.dtypes.iloc[j]
+    def _followed(self, column: "pd.Series", kept: int, j: int, new: Floats) -> Any:
+        """Column `j`'s first rows, and then the new values in its type."""
+        if column.dtype == np.float64:
+            return np.concatenate([column.to_numpy()[:kept], new])
+        return pd.concat([column.iloc[:kept], self._typed(j, column.dtype, new)], ignore_index=True)
+
+    def _typed(self, j: int, kind: Any, values: Floats) -> "pd.Series":
         if kind.kind != "M":
             return pd.Series(within(values, kind)).astype(kind)
         stamps = pd.Series((values * (_DAY if j in self._days else 1)).astype("datetime64[s]"))

@@ -23,6 +23,8 @@ class _Member(NamedTuple):
 
 
 _WIDTH = 40
+#: In a far wider table, the members but for these see only this many features, or half the rows.
+_SCREENED, _UNSCREENED = 500, ("logistic", "discriminant", "extra-trees")
 
 # The slowest come first, so that the cores finish together. Half-strength class weights let a
 # learner attend to rare classes; the runner takes their effect out of the probabilities again.
@@ -119,11 +121,13 @@ def _on_columns(
     budgets = [max(int(member.rows * scale), 5_000) for member in members]
     # One cut before the encoder, which all members share, and a further one for the slow ones.
     first = thin(max(budgets), len(data.y))
+    kept = max(_SCREENED, min(len(data.y), max(budgets)) // 2)
+    screen = Step("anova", (("k", kept),)) if len(data.columns) > 2 * kept else None
     return [
         Recipe.of(
             first,
             *encoding,
-            selector,
+            selector or (None if member.learner.startswith(_UNSCREENED) else screen),
             thin(rows, min(len(data.y), max(budgets))),
             sampler,
             member.learner,

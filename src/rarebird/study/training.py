@@ -14,6 +14,7 @@ from rarebird.decision import Aim, Layer, cross_fit, fit_layer
 from rarebird.forms import Form
 from rarebird.neural import Losses
 from rarebird.parallel import Progress, run_all
+from rarebird.study.heats import idle, on_trial
 from rarebird.study.model import Standing
 from rarebird.study.recipe import Recipe
 from rarebird.study.runner import Split, Task, run_tasks, seeded
@@ -42,6 +43,8 @@ class Training:
     layers: list[Layer]
     #: A network's, in each fold.
     losses: list[Losses]
+    #: The members that added nothing in the first fold, and were trained for no other.
+    dropped: list[Recipe]
 
 
 @dataclass(eq=False)
@@ -82,7 +85,21 @@ def train(
     splits, (whole,) = seeded(splits_of(fold), seed), seeded([(everything, None)], seed)
     costly = _too_costly(data, recipes, fold)
     cheap = [recipe for recipe in recipes if recipe not in costly]
-    fitted = fit([Task(*task) for task in product(splits, cheap, labels)], "Cross-validating")
+    fitted, dropped = dict[Task, Fitted](), list[Recipe]()
+    if tried := on_trial(cheap, first := data.Y[fold == 0]):
+        fitted = fit(
+            [Task(*task) for task in product(splits[:1], cheap, labels)], "Trying learners"
+        )
+        dropped = idle(
+            tried,
+            [
+                {r: _likelihood(fitted[Task(splits[0], r, n)], y) for r in cheap}
+                for n, y in enumerate(first.T)
+            ],
+        )
+        recipes, cheap = ([r for r in own if r not in dropped] for own in (recipes, cheap))
+    tasks = (Task(*task) for task in product(splits, cheap, labels))
+    fitted |= fit([task for task in tasks if task not in fitted], "Cross-validating")
     if costly:
         fitted |= fit([Task(*task) for task in product([whole, splits[0]], costly, labels)], "")
 
@@ -133,9 +150,14 @@ def train(
                 for split, r in product(splits, cheap)
                 if (found := fitted[Task(split, r, label)].losses)
             ],
+            dropped,
         )
         for label, (own, every) in enumerate(zip(blends, crossed, strict=True))
     ]
+
+
+def _likelihood(fitted: Fitted, y: Ints) -> Floats:
+    return restored(np.asarray(fitted.plain), fitted.factors)[np.arange(len(y)), y]
 
 
 def _too_costly(data: Dataset, recipes: list[Recipe], fold: Ints) -> list[Recipe]:

@@ -59,14 +59,21 @@ def explain(
     ids = {
         name: as_text(table.columns[name]).fill_null("") for name in id_columns(fitted, table, id)
     }
-    p, labels = fitted.probabilities(features, jobs, progress), fitted.target.classes
-    photos = photo_columns(features)
-    chosen = _choose(rows, p[:, fitted.positive], _PHOTOS if photos else _BY_DEFAULT)
+    labels, photos = fitted.target.classes, photo_columns(features)
+    chosen, most = _named_rows(rows, table.n_rows), _PHOTOS if photos else _BY_DEFAULT
     if not len(chosen := chosen[~without_photo(features)[chosen]]):
         raise RarebirdError("None of those rows has a photo that can be read.")
+    p = fitted.probabilities(features.iloc[chosen], jobs, progress)
+    if rows is None and len(chosen) > most:
+        likeliest = np.argsort(-p[:, fitted.positive], kind="stable")[:most]
+        chosen, p = chosen[likeliest], p[likeliest]
     groups, notices = fitted.groups_in(table, options)
-    decided, findings = fitted.decide(p, features, groups)[chosen], findings + notices
-    p, features, typical = p[chosen], features.iloc[chosen], fitted.schema.typical_row()
+    features, typical, findings = (
+        features.iloc[chosen],
+        fitted.schema.typical_row(),
+        findings + notices,
+    )
+    decided = fitted.decide(p, features, None if groups is None else groups.iloc[chosen])
     explained = np.full_like(decided, fitted.positive) if len(labels) == 2 else decided
     effects = shapley_effects(fitted.scorer, features, typical, explained, jobs, progress)
     base, values, (usual,) = fitted.scorer.apply(typical)[0], _shown(features), _shown(typical)
@@ -124,10 +131,7 @@ def explain(
     return result
 
 
-def _choose(rows: Names | int, positive: Floats, most: int) -> Ints:
-    n = len(positive)
-    if rows is None and n > most:
-        return np.argsort(-positive, kind="stable")[:most]
+def _named_rows(rows: Names | int, n: int) -> Ints:
     parts = ",".join(as_list(rows)).split(",")
     if rows is None or parts == ["all"]:
         return np.arange(n)
@@ -150,4 +154,4 @@ def _shown(frame: pd.DataFrame) -> list[list[str]]:
             return str(value).removesuffix(" 00:00:00")
         return f"{value:.10g}" if isinstance(value, float) else str(value)
 
-    return [[text(value) for value in row] for row in frame.itertuples(index=False, name=None)]
+    return [[text(value) for value in row] for row in frame.to_numpy(object)]

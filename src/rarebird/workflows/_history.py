@@ -37,9 +37,13 @@ def write_history(
     options: FitOptions,
     data_hash: str,
 ) -> History:
+    recipes = [recipe for recipe in recipes if recipe not in training.dropped]
+    dropped = ", ".join(recipe.steps[-1].name for recipe in training.dropped)
     sentences = [
         _data(data),
         _validation(data, recipes, int(training.fold.max()) + 1),
+        *[f"Others ({dropped}) were dropped after adding nothing in the first fold."]
+        * bool(dropped),
         *_text(data, recipes, training),
         _imbalance(recipes),
         _decision(data, recipes, aim, training),

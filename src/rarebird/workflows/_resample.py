@@ -6,9 +6,10 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rarebird.arrays import Flags, Ints
-from rarebird.data.cells import MISSING_WORDS, as_text
+from rarebird.data.cells import MISSING_WORDS, Cells, as_text, is_number, is_word
 from rarebird.data.checks import SYNTHETIC
 from rarebird.data.columns import learn_columns
 from rarebird.data.dataset import Dataset
@@ -110,6 +111,7 @@ def _assemble(
     blank = np.setdiff1d(np.arange(len(frame)), data.rows)
     at = np.searchsorted(data.rows[like[: sampler.n_real_]], blank)
     frame = frame.iloc[np.insert(data.rows[like], at, blank)].reset_index(drop=True)
+    made = dict(frame.items())  # A wide frame is slow to change column by column.
     pairs = [
         (n, data.features[n], features[n])
         for n, c in data.columns.items()
@@ -121,7 +123,7 @@ def _assemble(
         pairs.append((name, cast("pd.DataFrame", data.sensitive)[name], sampler.sensitive_[name]))
     if sampler.weights_ is not None:
         factors = np.insert(sampler.weights_, at, 1)
-        frame[WEIGHT_COLUMN] = frame.get(WEIGHT_COLUMN, 1) * factors
+        made[WEIGHT_COLUMN] = made.get(WEIGHT_COLUMN, 1) * factors
     for name, real, new in pairs:
         differs = new.notna().to_numpy() & (new.to_numpy() != real.to_numpy()[like])
         values = new[differs]
@@ -129,8 +131,8 @@ def _assemble(
             # A category or a label takes its cell from a real row that has it.
             first = real.reset_index(drop=True).drop_duplicates()
             values = columns[name].iloc[data.rows[first.index[pd.Index(first).get_indexer(values)]]]
-        frame[name] = _replaced(frame[name], np.insert(differs, at, False), values)
-    return frame.assign(**{SYNTHETIC: np.insert(sampler.synthetic_, at, False)})
+        made[name] = _replaced(made[name], np.insert(differs, at, False), values)
+    return pd.DataFrame(made | {SYNTHETIC: np.insert(sampler.synthetic_, at, False)})
 
 
 def _as_read(source: Any, table: Table, options: DataOptions, data: Dataset) -> dict[str, Any]:
@@ -139,29 +141,41 @@ def _as_read(source: Any, table: Table, options: DataOptions, data: Dataset) -> 
     parsed, columns = learn_columns(table, list(kinds), options, kinds).values, {}
     for name, cells in table.columns.items():
         labels = table.value_labels.get(name, {})
-        typed = relabel(as_text(cells), {} if name in kinds else labels).to_pandas().astype(object)
         own = source.get(name) if isinstance(source, pd.DataFrame) else None
-        whole = isinstance(own, pd.Series) and len(own) == len(typed)
+        whole = isinstance(own, pd.Series) and len(own) == len(cells)
         if own is not None and whole and (name not in kinds or own.dtype.kind in "fiubM"):
             columns[name] = own.reset_index(drop=True)
             continue
         if name in kinds:
-            values = pd.Series(parsed[name])
-            # "<5", "pending" and a time zone say more than what they are read as.
-            odd = values.isna() | typed.str.contains(BOUND if kinds[name] == "number" else _ZONE)
-            odd &= typed.notna() & ~typed.str.lower().isin(MISSING_WORDS)
-            typed = typed.where(odd, _text(values)) if odd.any() else values
-        columns[name] = typed
+            columns[name] = _measured(cells, pd.Series(parsed[name]))
+        else:
+            columns[name] = relabel(as_text(cells), labels).to_pandas().astype(object)
     if table.weights is not None:
         columns[WEIGHT_COLUMN] = pd.Series(table.weights)
     return columns
+
+
+def _measured(cells: Cells, values: "pd.Series") -> "pd.Series":
+    """The values, or text if a cell says more than it is read as: "<5", "pending", a time zone."""
+    odd = pd.isna(values.to_numpy())
+    if is_number(cells) and odd.sum() == cells.null_count:
+        return values
+    text = as_text(cells)
+    more = pc.match_substring_regex(text, _ZONE if values.dtype.kind == "M" else BOUND)
+    odd |= np.asarray(more.fill_null(False))
+    odd &= np.asarray(text.is_valid()) & ~np.asarray(is_word(text, MISSING_WORDS))
+    return text.to_pandas().astype(object).where(odd, _text(values)) if odd.any() else values
 
 
 def _text(values: "pd.Series") -> "pd.Series":
     return as_text(pa.array(values, from_pandas=True)).to_pandas().astype(object)
 
 
-def _replaced(column: "pd.Series", where: Flags, values: "pd.Series") -> "pd.Series":
+def _replaced(column: "pd.Series", where: Flags, values: "pd.Series") -> Any:
+    if column.dtype == values.dtype == np.float64:
+        numbers = column.to_numpy(copy=True)
+        numbers[where] = values.to_numpy()
+        return numbers
     column = column.copy()
     if column.dtype == object and values.dtype != object:
         zoned = values.dtype.kind == "M" and column.str.contains(_ZONE, na=False).any()

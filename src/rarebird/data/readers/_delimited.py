@@ -96,13 +96,8 @@ def _plain_numbers(
     as_typed = options.as_typed()
     blanks = _PROGRAM_BLANKS.intersection(cell for row in rows for cell in row)
     # Elsewhere than in a comma-separated file, whole numbers may be followed by a "1.234".
-    numbers = {
-        i
-        for i, cells in enumerate(zip(*rows, strict=True))
-        if not as_typed(header[i])
-        and plainly_numbers([cell for cell in cells if cell not in blanks], whole=delimiter == ",")
-    }
-    return numbers, blanks
+    plain = np.flatnonzero(plainly_numbers(rows, blanks, whole=delimiter == ",")) if rows else ()
+    return {int(i) for i in plain if not as_typed(header[i])}, blanks
 
 
 def _one_column(text: str, options: ReadOptions) -> bool:
