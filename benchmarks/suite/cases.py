@@ -40,18 +40,21 @@ def verbs():
             yield Case(f"resample {kind}", "resample", kind, flags, peer and "smote_file")
     fair = {"effort": "quick", "sensitive": "sex", "fair": "equalized-odds"}
     yield Case("fit --fair tall", "fit", "tall", fair)
+    yield Case("compare, usual remedies", "compare", "plain")
     groups = {"predicted": "x1>0", "sensitive": ["sex", "region"]}
     yield Case("audit mixed", "audit", "mixed", groups, "fairlearn")
     yield Case("audit tall", "audit", "tall", groups)
     yield Case("label tall", "label", "tall", {"column": "degree"})
     yield Case("threshold tall", "threshold", "tall", {"set": 0.2})
+    yield Case("serve tall", "serve", "tall")
     for name in FORMATS:
         yield Case(f"read {name}", "read", name, peer="reader")
 
 
 _SMALL = "model=resnet8,side=32,epochs=1"
 #: The side in pixels for the networks that cannot work at 64.
-_SIDES = {"lenet5": 32, "inception-v3": 96, "inception-v4": 96, "swin-t": 224, "overfeat": 128}
+_SIDES = {"lenet5": 32, "inception-v3": 96, "inception-v4": 96, "swin-t": 224}
+_SIDES |= {"zfnet": 224, "overfeat": 231, "psoriasis-cnn": 160}
 
 
 def methods():
@@ -72,7 +75,7 @@ def methods():
         elif name in ("cnn", "pca-cnn", "smote-cnn-boost") or entry.slot == "pretrain":
             step += f":{_SMALL}" + ",pretrained=false" + ",teacher=resnet18" * (name == "disco")
         elif name == "fine-tune":
-            step += ":epochs=1"
+            step += ":epochs=1,tokens=12"
         elif name.startswith("seg-"):
             step += " + photos:model=resnet18,side=64"
         elif name == "own-classifier":

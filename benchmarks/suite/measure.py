@@ -12,14 +12,9 @@ import warnings
 from contextlib import suppress
 
 _GB = 2**30 if sys.platform == "darwin" else 2**20
-#: A call from Python is timed once these are imported. A command pays for its own imports.
+#: A call from Python is timed after the imports. A command pays for its own.
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(
-    [
-        *("inputs", "peers", "lightgbm", "matplotlib.figure", "torch", "timm", "transformers"),
-        *(f"rarebird.workflows._{name}" for name in ("verbs", "compare", "explain", "pretrain")),
-    ]
-)
+_FORKS.set_forkserver_preload(["warm"])
 
 
 def _child(pipe, work, arguments):
@@ -32,6 +27,7 @@ def _child(pipe, work, arguments):
         pipe.send({"error": f"{type(error).__name__}: {error}"[:300]})
         return
     grown = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
+    grown = max(grown, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
     pipe.send({"seconds": time.perf_counter() - start, "gb": grown / _GB, "value": value})
 
 

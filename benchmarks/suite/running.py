@@ -1,16 +1,20 @@
 """One case at one scale, from Python, as a command, or by its peer."""
 
 import shlex
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from threading import Lock
 
+import httpx
 import measure
 import peers
+from fastapi.testclient import TestClient
 from inputs import FORMATS, MAKERS
 
 import rarebird
+from rarebird.web import make_app
 from rarebird.workflows import command_line
 
 _WITH_MODEL = ("predict", "evaluate", "explain", "threshold")
@@ -23,6 +27,27 @@ def _verb(name, sources, flags):
 
 def _classifier(path, flags):
     rarebird.Classifier(**flags).fit(path)
+
+
+def _serve(model, path, folder):
+    """Start the command, have it predict a file, and stop it."""
+    line = [sys.executable, "-m", "rarebird", "serve", model, "--port", "0", "--folder", folder]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = server.stdout.readline().split()[1]
+            with httpx.Client(base_url=address, timeout=None, trust_env=False) as client:
+                _ask(client, path)
+        finally:
+            server.terminate()
+
+
+def _app(model, path, folder):
+    _ask(TestClient(make_app(Path(model), folder=Path(folder)), "http://127.0.0.1"), path)
+
+
+def _ask(client, path):
+    sent = {"files": ("data.csv", Path(path).read_bytes())}
+    client.post("/api/predict-file", files=sent).raise_for_status()
 
 
 def _peer(case, path):
@@ -67,6 +92,9 @@ class Bench:
             return found if "error" in found else found | {"seconds": float(found["line"])}
         if through == "peer":
             return measure.call(self.limit, _peer, case, data.path)
+        if case.verb == "serve":
+            model, work = self._model(case.data, scale), _app if through == "python" else _serve
+            return measure.call(self.limit, work, model, data.path, str(self.folder / "runs"))
         sources, flags = [data.path], dict(case.flags)
         if case.verb in _WITH_MODEL:
             sources = [self._model(case.data, scale), *sources * (case.verb != "threshold")]

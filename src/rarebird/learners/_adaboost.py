@@ -16,10 +16,14 @@ from rarebird.samplers import SmoteSource
 _SUREST = 12.0  # the log-odds of a unanimous vote
 
 
+def tempered(says: Floats) -> Floats:
+    """Scaled so that boosting's certainty stays finite."""
+    return says * min(1.0, _SUREST / max(float(np.sum(says)), 1e-12))
+
+
 def weighed(values: Sequence[Floats], says: Floats) -> list[Floats]:
-    """Each tree's node values times its say, scaled so that boosting's certainty stays finite."""
-    scale = min(1.0, _SUREST / max(float(np.sum(says)), 1e-12))
-    return [own * say * scale for own, say in zip(values, says, strict=True)]
+    """Each tree's node values times its say."""
+    return [own * say for own, say in zip(values, tempered(says), strict=True)]
 
 
 class Boosting(Learner):

@@ -1,14 +1,14 @@
 """Cost-sensitive boosting (Sun, 2007). The three versions differ in where the cost enters."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from rarebird.arrays import Flags, Floats, Ints, Matrix
-from rarebird.forms import Form
-from rarebird.learners._adaboost import Boosting, weighed
-from rarebird.learners._tree import grow, node_votes, summed
-from rarebird.method import FRACTION, new_seed
+from rarebird.forms import Beside, Chain, Constant, Form, Linear
+from rarebird.learners._adaboost import Boosting, tempered
+from rarebird.learners._voters import voters
+from rarebird.method import FRACTION
 
 
 class _AdaC(Boosting):
@@ -38,38 +38,35 @@ class _AdaC(Boosting):
 
     def _learn(self, X: Matrix, y: Ints, weights: Floats, rng: np.random.Generator) -> Form:
         counts = np.bincount(y)
-        trees, values = [], []
-        for label in [int(counts.argmin())] if len(counts) == 2 else range(len(counts)):
-            own, says = self._boost(X, (y == label).astype(int), weights, rng)
-            column = np.eye(len(counts))[label]
-            margins = [(node_votes(tree, 2) @ [-1, 1])[:, None] * column for tree in own]
-            trees += own
-            values += weighed(margins, 2 * np.array(says))
-        return summed(trees, values, "softmax")
+        labels = [int(counts.argmin())] if len(counts) == 2 else [*range(len(counts))]
+        margins = Beside(tuple(self._boost(X, y == label, weights, rng) for label in labels))
+        return Chain((margins, Linear(np.eye(len(counts))[labels], 0.0 * counts, "softmax")))
 
-    def _boost(
-        self, X: Matrix, y: Ints, weights: Floats, rng: np.random.Generator
-    ) -> tuple[list[Any], list[float]]:
-        cost = np.where(y == np.bincount(y).argmin(), 1.0, self.cost)
-        mass = weights / weights.sum()
-        trees: list[Any] = []
-        says: list[float] = []
+    def _boost(self, X: Matrix, member: Flags, weights: Floats, rng: np.random.Generator) -> Form:
+        """From the rows to the sum of the trees' votes for `member`, each times its say."""
+        cost = np.where(member == np.bincount(member).argmin(), 1.0, self.cost)
+        mass, trees, says = (
+            weights / weights.sum(),
+            voters(X, member, self.depth, rng),
+            list[float](),
+        )
         for _ in range(self.rounds):
-            tree = grow(X, y, mass, new_seed(rng), max_depth=self.depth)
-            right = node_votes(tree, 2)[tree.apply(X), y] == 1
-            say, mass = self.step(mass, cost, right)
-            if say > 0 or not trees:
-                trees.append(tree)
-                says.append(max(say, 1e-3))
-            if say <= 0 or right.all():
+            if (votes := trees.grow(mass)) is None:
                 break
-        return trees, says
+            say, mass = self.step(mass, cost, votes == member)
+            says.append(max(say, 0.0 if says else 1e-3))
+            if say <= 0 or (votes == member).all():
+                break
+        if not says:
+            return Constant(np.log((mass @ member + 1e-9) / (mass @ ~member + 1e-9))[None])
+        return trees.summed(tempered(2 * np.array(says)))
 
 
 class AdaC1(_AdaC):
     """AdaC1 (Sun, 2007): the weights are multiplied by `exp(-say * cost * y * h)`.
 
-    Ours, in all three: of more than two classes, each is boosted against the rest.
+    Ours, in all three: of more than two classes, each is boosted against the rest. Beyond 2,000
+    rows, a feature is cut at up to 511 places.
     """
 
     _inside, _outside = True, False

@@ -11,6 +11,15 @@ from rarebird.method import FLAG, FRACTION, new_seed, whole
 _MOST_TREES = 1_500  # over all classes, when `rounds` is left to the data
 _WIDE = 200  # columns beyond which a short table gets coarser bins
 _TRAVEL = 8.0  # learning rate × rounds on a small table
+#: Under which LightGBM gives the same trees every time, and only such as `as_form` can read.
+PLAIN = {
+    "min_data_in_bin": 1,
+    "use_missing": False,
+    "num_threads": 1,
+    "force_col_wise": True,
+    "deterministic": True,
+    "verbose": -1,
+}
 
 
 class BoostedTrees(Learner):
@@ -70,36 +79,32 @@ class BoostedTrees(Learner):
             "bagging_freq": 1 if len(y) < 50_000 else 5,
             "extra_trees": self.random_cuts,
             "max_bin": 255 if len(y) >= 5_000 else 127 if X.shape[1] <= _WIDE else 31,
-            "min_data_in_bin": 1,
-            "use_missing": False,
             "seed": new_seed(rng),
-            "num_threads": 1,
-            "force_col_wise": True,
-            "deterministic": True,
-            "verbose": -1,
+            **PLAIN,
         }
         data = lightgbm.Dataset(X, y, weight=weights)
         booster = lightgbm.train(settings, data, rounds, keep_training_booster=True)
-        return _as_form(booster.model_to_string(), lanes)
+        return as_form(booster.model_to_string(), lanes)
 
 
-def _as_form(text: str, lanes: int) -> Trees:
+def field(text: str, name: str) -> Array:
+    """Of every tree in LightGBM's text format, end to end."""
+    return np.array(" ".join(re.findall(rf"\n{name}=(.*)", text)).split(), dtype=float)
+
+
+def as_form(text: str, lanes: int) -> Trees:
     """Read LightGBM's text format, which numbers splits and leaves within each tree."""
-
-    def field(name: str) -> Array:
-        return np.array(" ".join(re.findall(rf"\n{name}=(.*)", text)).split(), dtype=float)
-
-    leaves = field("num_leaves").astype(int)
+    leaves = field(text, "num_leaves").astype(int)
     splits = leaves - 1
     first_leaf, first_split = np.cumsum(leaves) - leaves, np.cumsum(splits) - splits
-    children = np.column_stack([field("left_child"), field("right_child")]).astype(int)
+    children = np.column_stack([field(text, "left_child"), field(text, "right_child")]).astype(int)
     tree = np.arange(len(leaves)).repeat(splits)[:, None]
     return Trees.build(
         np.where(splits > 0, first_split, ~first_leaf),
-        field("split_feature"),
-        field("threshold"),
+        field(text, "split_feature"),
+        field(text, "threshold"),
         children + np.where(children < 0, -first_leaf[tree], first_split[tree]),
-        field("leaf_value")[:, None],
+        field(text, "leaf_value")[:, None],
         lanes,
         "logistic" if lanes == 1 else "softmax",
     )

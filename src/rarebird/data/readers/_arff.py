@@ -102,6 +102,8 @@ def _tokens(line: str) -> list[str]:
 def _unquote(token: str) -> str:
     if token[0] not in "'\"":
         return token
+    if "\\" not in token:
+        return token[1:-1]
     return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), token[1:-1])
 
 
@@ -109,6 +111,8 @@ def _fields(tokens: list[str]) -> list[str]:
     """Values parted by commas, which may then hold spaces, or else parted by spaces."""
     if "," not in tokens:
         return tokens
+    if len(tokens) % 2 and tokens.count(",") == tokens[1::2].count(",") == len(tokens) // 2:
+        return tokens[::2]
     fields: list[list[str]] = [[]]
     for token in tokens:
         if token == ",":

@@ -37,13 +37,13 @@ def read_parquet(path: Path, options: ReadOptions) -> Table:
 
 def read_json_lines(path: Path, options: ReadOptions) -> Table:
     records = []
-    names: dict[str, None] = {}
+    names: dict[str, Any] = {}
     for number, line in enumerate(
         re.split(r"\r\n?|\n", read_text(path, options.encoding)), start=1
     ):
         if line.strip():
             records.append(_record(line, number))
-            names |= dict.fromkeys(records[-1])
+            names |= records[-1]
             limits.check_shape(len(records), len(names), limits.SHEET_CELLS)
     columns = (to_cells([record.get(name) for record in records]) for name in names)
     return Table.of(list(names), columns, implied_decimal="point")
@@ -63,6 +63,8 @@ def _record(line: str, number: int) -> dict[str, Any]:
 
 
 def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    if not prefix and dict not in map(type, record.values()):
+        return record
     flat: dict[str, Any] = {}
     for name, value in record.items():
         flat |= _flat(value, f"{prefix}{name}.") if type(value) is dict else {prefix + name: value}
