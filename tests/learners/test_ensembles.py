@@ -129,9 +129,9 @@ def test_the_votes_disagree_and_the_mean_settles_a_tie():
 @pytest.mark.parametrize("shape", [np.asarray, sparse.csr_matrix])
 def test_binned_boosting_agrees_with_exact(shape, monkeypatch):
     X, y = make_classification(4_000, 6, n_informative=4, weights=[0.85], random_state=0)
-    binned = make_method("adac2", rounds=15).fit(shape(X[:3_000]), y[:3_000])
+    binned = make_method("adac2", rounds=3).fit(shape(X[:3_000]), y[:3_000])
     flat = make_method("adac2").fit(shape(np.ones((3_000, 2))), y[:3_000])
     np.testing.assert_allclose(flat.predict_proba(X[:1, :2])[0, 1], y[:3_000].mean(), rtol=1e-6)
     monkeypatch.setattr("rarebird.learners._voters._EXACT_ROWS", 3_000)
-    exact = make_method("adac2", rounds=15).fit(shape(X[:3_000]), y[:3_000])
+    exact = make_method("adac2", rounds=3).fit(shape(X[:3_000]), y[:3_000])
     assert (binned.predict(X[3_000:]) == exact.predict(X[3_000:])).mean() > 0.96

@@ -9,7 +9,10 @@ from PIL import Image
 from sklearn.neighbors import KNeighborsClassifier
 
 import rarebird
-from rarebird.catalog import make_method
+from rarebird.catalog import Step, make_method
+from rarebird.data.options import DataOptions
+from rarebird.data.prepare import prepare
+from rarebird.data.readers import read_table
 from rarebird.forms import with_edit
 from rarebird.neural.vision.network import Vision
 
@@ -202,3 +205,15 @@ def test_a_cases_subfolder_stays_in_one_fold(photos, tiny):
         path.rename(case / path.name)
     table = rarebird.fit(photos, encode=tiny).predictions
     assert (table.groupby(table.file.str.split("/").str[1]).fold.nunique() == 1).all()
+
+
+@pytest.mark.parametrize("there", [True, False])
+def test_thorough_adds_the_larger_network_if_it_can_be_had(there, photos, monkeypatch):
+    from rarebird.neural.vision.sources import _TIMM
+    from rarebird.study.photos import photo_members
+
+    monkeypatch.setitem(_TIMM, "dinov2-base", "test_vit.random" if there else "test_vit.absent")
+    data = prepare(read_table(photos, DataOptions()), DataOptions())
+    names = [own.name for own in photo_members(data, "thorough", Step("photos"), None, None)]
+    assert ("dinov2-base" if there else "side=224") in names[1]
+    assert any("larger network" in own.message for own in data.findings) != there

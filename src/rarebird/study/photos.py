@@ -17,6 +17,7 @@ from rarebird.study.recipe import Recipe, thin
 
 _LINEAR, _TREES = "logistic:balance=0.5", "lightgbm:balance=0.5,features=0.2"
 _TUNED_ROWS, _SHARPER = 10_000, 224
+_LARGER, _LARGER_SIDE = "dinov2-base", 168
 _CENTRES, _PER_CENTRE, _SAMPLE = 64, 8, 4_000
 _WIDTH = 16  # Pooled features begin with the last class token, which is this part of them.
 
@@ -46,9 +47,7 @@ def photo_members(
     given = dict(encoder.arguments)
     model, side = given.get("model", DEFAULT_NETWORK), given.get("side")
     if model == DEFAULT_NETWORK:
-        recipes.insert(
-            0, Recipe.of(encoder.with_default("side", _SHARPER), selector, sampler, _LINEAR)
-        )
+        recipes.insert(0, Recipe.of(_second_look(data, encoder), selector, sampler, _LINEAR))
     tuned = Step.parse(
         f"cnn:balance=0.5,batch=16,frozen=0.66,epochs={int(np.clip(6_000 / len(data.y), 2, 8))}"
     )
@@ -57,6 +56,18 @@ def photo_members(
         Recipe.of(thin(_TUNED_ROWS, len(data.y)), sampler, tuned.with_default("model", model)),
         *dict.fromkeys(recipes),
     ]
+
+
+def _second_look(data: Dataset, encoder: Step) -> Step:
+    """Through the larger network, or without its weights through the same one at more pixels."""
+    larger = Step(encoder.name, tuple(own for own in encoder.arguments if own[0] != "model"))
+    larger = larger.with_default("model", _LARGER).with_default("side", _LARGER_SIDE)
+    try:
+        larger.make().outside_inputs()
+    except RarebirdError as error:
+        data.note("method-note", None, f"--effort thorough did without its larger network. {error}")
+        return encoder.with_default("side", _SHARPER)
+    return larger
 
 
 def network_cost(recipe: Recipe) -> dict[str, float]:

@@ -20,6 +20,7 @@ WRITTEN |= dict.fromkeys(SMALL, 32)
 VIEWS = ("usual", "moco", "simclr", "weak", "crop-flip", "gentle", "heavy", "x-ray", "spectral")
 _TIMM = {
     DEFAULT_NETWORK: "vit_small_patch14_dinov2.lvd142m",
+    "dinov2-base": "vit_base_patch14_dinov2.lvd142m",
     "resnet18": "resnet18.a1_in1k",
     "resnet50": "resnet50.a1_in1k",
     "vgg16": "vgg16.tv_in1k",
