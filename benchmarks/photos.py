@@ -47,10 +47,8 @@ def resnet(folder):
     train = datasets.ImageFolder(
         folder / "fit", transforms.Compose([transforms.RandomHorizontalFlip(), *steps])
     )
-    loader, sizes = (
-        torch.utils.data.DataLoader(train, 32, shuffle=True),
-        torch.tensor(train.targets).bincount(),
-    )
+    loader = torch.utils.data.DataLoader(train, 32, shuffle=True)
+    sizes = torch.tensor(train.targets).bincount()
     network = timm.create_model("resnet18.a1_in1k", pretrained=True, num_classes=len(sizes))
     optimiser = torch.optim.AdamW(network.parameters())
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1e-3, total_steps=8 * len(loader))
@@ -60,10 +58,8 @@ def resnet(folder):
             optimiser.step()
             schedule.step()
             optimiser.zero_grad()
-    seconds, new = (
-        time.perf_counter() - start,
-        datasets.ImageFolder(folder / "new", transforms.Compose(steps)),
-    )
+    seconds = time.perf_counter() - start
+    new = datasets.ImageFolder(folder / "new", transforms.Compose(steps))
     with torch.no_grad():
         said = [network.eval()(x).argmax(1) for x, _ in torch.utils.data.DataLoader(new, 64)]
     return f"{balanced_accuracy_score(new.targets, torch.cat(said)):.3f}, {seconds:.0f} s"

@@ -25,11 +25,9 @@ given = parser.parse_args()
 
 def client(port, rows, expected, seconds):
     """Each request's seconds, or NaN where its answer was not the command's."""
-    connection, times, end = (
-        http.client.HTTPConnection("127.0.0.1", port),
-        [],
-        time.time() + seconds,
-    )
+    connection = http.client.HTTPConnection("127.0.0.1", port)
+    times = []
+    end = time.time() + seconds
     for n in np.random.default_rng().integers(len(rows), size=10**5):
         start = time.perf_counter()
         connection.request("POST", "/api/predict", json.dumps({"rows": [rows[n]]}).encode())
@@ -64,10 +62,8 @@ for name in given.tables:
             print(f"{name}, {X.shape[1]} columns: {1e3 * np.median(alone):.1f} ms at the median")
             if name == given.tables[-1] and given.seconds:
                 with ThreadPoolExecutor(32) as pool:
-                    each, memory = (
-                        [pool.submit(client, port, *work, given.seconds) for _ in range(32)],
-                        [],
-                    )
+                    each = [pool.submit(client, port, *work, given.seconds) for _ in range(32)]
+                    memory = []
                     for _ in range(6):
                         time.sleep(given.seconds / 6)
                         memory.append(megabytes(server))

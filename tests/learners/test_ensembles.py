@@ -3,6 +3,7 @@ import pytest
 from scipy import sparse
 from sklearn.datasets import make_classification
 from sklearn.ensemble import AdaBoostClassifier
+from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
@@ -129,9 +130,11 @@ def test_the_votes_disagree_and_the_mean_settles_a_tie():
 @pytest.mark.parametrize("shape", [np.asarray, sparse.csr_matrix])
 def test_binned_boosting_agrees_with_exact(shape, monkeypatch):
     X, y = make_classification(4_000, 6, n_informative=4, weights=[0.85], random_state=0)
-    binned = make_method("adac2", rounds=3).fit(shape(X[:3_000]), y[:3_000])
+    binned = make_method("adac2", random_state=0).fit(shape(X[:3_000]), y[:3_000])
     flat = make_method("adac2").fit(shape(np.ones((3_000, 2))), y[:3_000])
     np.testing.assert_allclose(flat.predict_proba(X[:1, :2])[0, 1], y[:3_000].mean(), rtol=1e-6)
     monkeypatch.setattr("rarebird.learners._voters._EXACT_ROWS", 3_000)
-    exact = make_method("adac2", rounds=3).fit(shape(X[:3_000]), y[:3_000])
-    assert (binned.predict(X[3_000:]) == exact.predict(X[3_000:])).mean() > 0.96
+    exact = make_method("adac2", random_state=0).fit(shape(X[:3_000]), y[:3_000])
+    # One cut that differs changes every later tree, so only the quality can agree.
+    scores = [roc_auc_score(y[3_000:], m.predict_proba(X[3_000:])[:, 1]) for m in (binned, exact)]
+    assert scores[0] == pytest.approx(scores[1], abs=0.02)

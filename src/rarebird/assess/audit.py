@@ -168,10 +168,8 @@ def _gap(rates: Floats, behind: Floats, names: list[str], widen: float) -> Gap:
     reach = widen * ndtri(1 - 0.05 / (len(known) * (len(known) - 1))) * error
     apart, enough = centre[:, None] - centre, behind[known] >= _EVIDENCE
     least = (apart - reach) * np.outer(enough, enough)
-    low, high = (
-        float(np.clip(least.max(), 0, value)),
-        float(max(min((apart + reach).max(), 1), value)),
-    )
+    low = float(np.clip(least.max(), 0, value))
+    high = float(max(min((apart + reach).max(), 1), value))
     if low > 0:
         first, second = known[list(np.unravel_index(least.argmax(), least.shape))]
         return Gap(value, low, high, "gap", (names[first], names[second]))
@@ -183,10 +181,8 @@ def _gap(rates: Floats, behind: Floats, names: list[str], widen: float) -> Gap:
 def _larger(first: Gap, second: Gap) -> Gap:
     if first.value is None or second.value is None:
         return Gap()
-    surer, verdicts = (
-        max(first, second, key=lambda gap: gap.low or 0),
-        (first.verdict, second.verdict),
-    )
+    surer = max(first, second, key=lambda gap: gap.low or 0)
+    verdicts = (first.verdict, second.verdict)
     verdict = next(own for own in ("gap", "unclear", "none") if own in verdicts)
     return Gap(
         max(first.value, second.value),

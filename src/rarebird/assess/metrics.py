@@ -168,10 +168,8 @@ class Assessment:
         if prevalence is not None:
             own = (np.arange(k) == scored.positive)[:, None]
             size = actual[scored.positive]
-            up, down = (
-                ratio(prevalence * total, size),
-                ratio((1 - prevalence) * total, total - size),
-            )
+            up = ratio(prevalence * total, size)
+            down = ratio((1 - prevalence) * total, total - size)
             # The positive class's rows among each other class's false alarms and true negatives.
             alarmed = self._draws.totals(scored.decided, k, scored.y == scored.positive) * ~own
             spared = (size - alarmed) * ~own

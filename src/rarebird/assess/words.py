@@ -63,10 +63,8 @@ def telling_words(data: Dataset, columns: Collection[str]) -> list[TellingWords]
             np.unique(codes + 1j * units[row]).real.astype(int), minlength=len(words)
         )
         hits, sizes = holds @ classes, classes.sum(axis=0)
-        misses, share = (
-            hits.sum(axis=1, keepdims=True) - hits,
-            np.clip(sizes / len(y), 1e-9, 1 - 1e-9),
-        )
+        misses = hits.sum(axis=1, keepdims=True) - hits
+        share = np.clip(sizes / len(y), 1e-9, 1 - 1e-9)
         odds = np.log(
             (hits + _PRIOR * share) / (misses + _PRIOR * (1 - share)) * (1 - share) / share
         )

@@ -14,13 +14,17 @@ PACKING_RATIO = 200
 ANY_RATIO_BYTES = 128 * 1024**2
 
 
+def is_bomb(size: int, packed: int) -> bool:
+    return size > max(ANY_RATIO_BYTES, PACKING_RATIO * packed)
+
+
 def check_bytes(size: int, packed: int | None = None) -> None:
     if size > BYTES:
         raise RarebirdError(
             f"It holds more than the limit of {BYTES / 1024**3:g} GB. "
             "Keep fewer rows or columns in it."
         )
-    if packed is not None and size > max(ANY_RATIO_BYTES, PACKING_RATIO * packed):
+    if packed is not None and is_bomb(size, packed):
         raise RarebirdError(
             f"It unpacks to more than the limit of {PACKING_RATIO} times its own size. "
             "If it really is a table, save it uncompressed."

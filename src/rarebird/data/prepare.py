@@ -95,10 +95,8 @@ def widened(table: Table, options: DataOptions) -> tuple[Table, Long | None]:
 def _sequences(table: Table, options: DataOptions, data: Dataset) -> Sequences:
     if (stated := stated_sequences(table, options.sequence)) is None:
         return Sequences()
-    kinds, numbers = (
-        stated_kinds(table, options),
-        [n for n, c in data.columns.items() if c.kind == "number"],
-    )
+    kinds = stated_kinds(table, options)
+    numbers = [n for n, c in data.columns.items() if c.kind == "number"]
     taken = [name for own in (*stated.values(), *table.measures.values()) for name in own.values()]
     for name in (name for name in taken if name in data.columns and name not in numbers and stated):
         raise RarebirdError(f"--sequence: {name!r} does not hold numbers.")
@@ -148,26 +146,12 @@ def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = Non
     for target in targets if y is not None else ():
         message = f"Left out {target!r}: y has its name. If y does not come from it, rename y."
         findings.append(Finding("leak-name", target, message))
-    if groups is None and roles.groups is None and (record := _redcap_record(table)):
-        roles.groups = record
-        roles.features = [n for n in roles.features if n != record or n in roles.insisted]
-        message = (
-            f"This is a REDCap export with several rows to a record, so {record!r} is the group."
-        )
-        findings.append(Finding("redcap-export", record, message))
-    if table.of_photos and FOLDER in table.columns:
+    if groups is None and roles.groups is None and (found := _own_groups(table, options, targets)):
+        roles.groups = found.column
+        roles.features = [n for n in roles.features if n != found.column or n in roles.insisted]
+        findings.append(found)
+    if table.of_photos:
         roles.features = [n for n in roles.features if n != FOLDER]
-        if (
-            groups is None
-            and roles.groups is None
-            and FOLDER not in (*as_list(options.drop), *targets)
-        ):
-            roles.groups = FOLDER
-            message = (
-                "Each subfolder is taken for one case, whose photos stay on one side of every "
-                f"split. If they are not, add --drop {FOLDER}."
-            )
-            findings.append(Finding("case-folders", FOLDER, message))
     parsed, labels = learn_columns(table, roles.features, options, kinds), every[0]
     data = Dataset(
         parsed.frame(roles.features) if table.matrix is None else table.matrix,
@@ -266,6 +250,22 @@ def _dates(table: Table, name: str, options: DataOptions, kinds: dict[str, str])
     if parsed.columns[name].kind not in ("date", "number"):
         raise RarebirdError(f"--split-by needs dates or numbers, and {name!r} holds neither.")
     return as_numbers(parsed.frame([name])[name])
+
+
+def _own_groups(table: Table, options: DataOptions, targets: Sequence[str]) -> Finding | None:
+    """The column that the source's own layout makes the group, if there is one."""
+    if record := _redcap_record(table):
+        message = (
+            f"This is a REDCap export with several rows to a record, so {record!r} is the group."
+        )
+        return Finding("redcap-export", record, message)
+    if table.of_photos and FOLDER in table.columns.keys() - {*as_list(options.drop), *targets}:
+        message = (
+            "Each subfolder is taken for one case, whose photos stay on one side of every split. "
+            f"If they are not, add --drop {FOLDER}."
+        )
+        return Finding("case-folders", FOLDER, message)
+    return None
 
 
 def _redcap_record(table: Table) -> str | None:

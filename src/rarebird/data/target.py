@@ -289,10 +289,8 @@ def _tested(target: Target, table: Table, source: str, options: ReadOptions) -> 
         numbers, findings = parsed.values[column.name], parsed.findings
         y = np.where(np.isnan(numbers), -1, holds(numbers, float(value)))
     else:
-        text, value = (
-            _text(column, table.columns[source], options),
-            dict(column.value_labels).get(value, value),
-        )
+        text = _text(column, table.columns[source], options)
+        value = dict(column.value_labels).get(value, value)
         # "Not yes" must not swallow the rows whose label is unknown.
         text = blank_out(text, is_word(text, MISSING_WORDS - {key(value), "-"}))
         levels = find_levels(text, known=[value])

@@ -1,5 +1,6 @@
 """Writing CSV that is safe to open in a spreadsheet."""
 
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -10,6 +11,7 @@ from pyarrow import csv
 from rarebird.data.cells import Cells, as_text
 from rarebird.data.readers import READERS
 from rarebird.errors import RarebirdError
+from rarebird.files import StrPath, atomic, check_free
 
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 # A signed number, or signs alone ("+", "++", "+/-"), compute nothing.
@@ -23,12 +25,24 @@ def _defuse(text: Cells) -> Cells:
     return pc.if_else(risky, pc.utf8_replace_slice(text, 0, 0, "'"), text)
 
 
-def check_csv_name(path: Path) -> None:
-    ending = path.suffix.lower()
+def csv_output(
+    output: StrPath | None, *, force: bool, inputs: Iterable[object]
+) -> Callable[[pd.DataFrame], None]:
+    """Refuse a bad -o now, and return what writes a table there later, if there is any -o."""
+    if output is None:
+        return lambda frame: None
+    ending = Path(output).suffix.lower()
     if ending == ".gz" or (ending in READERS and ending not in (".csv", ".txt", "")):
         raise RarebirdError(
             f"The output is plain CSV, so end its name in .csv rather than {ending}."
         )
+    check_free([Path(output)], force=force, inputs=inputs)
+
+    def save(frame: pd.DataFrame) -> None:
+        with atomic(output) as draft:
+            write_csv(frame, draft)
+
+    return save
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:

@@ -139,10 +139,8 @@ class FairSearch:
         """Each block's shares of its rules, the price of each group's rates, and the score."""
         sizes, (groups, rates) = [len(block.gains) for block in self._blocks], self._held.shape
         ends = np.cumsum([0, *sizes])
-        level, whole = (
-            np.zeros((groups, rates, ends[-1] + rates)),
-            np.zeros((len(sizes), ends[-1] + rates)),
-        )
+        level = np.zeros((groups, rates, ends[-1] + rates))
+        whole = np.zeros((len(sizes), ends[-1] + rates))
         score = np.zeros(ends[-1] + rates)
         for n, block in enumerate(self._blocks):
             own, table = slice(*ends[n : n + 2]), np.array(block.outcomes).T
@@ -182,11 +180,9 @@ class FairSearch:
 
     def _simplest(self, block: _Block, shares: Floats) -> Mixture:
         """One rule if that does as well, and otherwise for thresholds two."""
-        outcomes, gains, used = (
-            np.array(block.outcomes),
-            np.array(block.gains),
-            np.flatnonzero(shares > 1e-6),
-        )
+        outcomes = np.array(block.outcomes)
+        gains = np.array(block.gains)
+        used = np.flatnonzero(shares > 1e-6)
         wanted, mean = shares @ outcomes, np.tensordot(shares, gains, 1)
         # No rule can come nearer than a step of one row.
         near = np.maximum(_NEAR, np.r_[0, self._over[block.groups].ravel()] / 2)

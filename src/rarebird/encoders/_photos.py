@@ -9,13 +9,12 @@ from rarebird.arrays import Floats, Matrix, Rows
 from rarebird.data.frames import with_photos
 from rarebird.encoders._networks import UsesNetwork
 from rarebird.encoders._ngrams import NgramEncoder
+from rarebird.encoders._scale import embedding_scale
 from rarebird.encoders._table_step import TableStep
 from rarebird.forms import Backbone, Form, PhotoCode, Segment
 from rarebird.method import FLAG, FRACTION, POSITIVE, whole
 from rarebird.photos import Bands, photo_columns, photos_in
 
-_LENGTH = 5.5  # of a typical row, at which one penalty suits it and the other columns
-_FLOOR = 0.02  # of the mean deviation, added to each
 _SAMPLE = 3_000  # photos that are enough for the scale and the axes
 
 
@@ -63,12 +62,6 @@ class PhotoEncoder(UsesNetwork, NgramEncoder):
         )
         code = PhotoCode(backbone, centre, scale, axes)
         return code, code.apply(values)
-
-
-def embedding_scale(vectors: Floats) -> Floats:
-    """The factors that standardise a network's features, beside a table's other columns."""
-    spread = vectors.std(axis=0)
-    return _LENGTH / np.sqrt(len(spread)) / (spread + _FLOOR * spread.mean() + 1e-6)
 
 
 def _axes(rows: Floats, most: int) -> Floats:

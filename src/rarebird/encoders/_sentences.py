@@ -5,13 +5,13 @@ import pandas as pd
 
 from rarebird.arrays import Ints, Matrix
 from rarebird.catalog import unbracket
+from rarebird.encoders._scale import embedding_scale
 from rarebird.encoders._text import TextEncoder
 from rarebird.forms import Form, Pretrained, SentenceCode, written
 from rarebird.method import NAME, Method, whole
 from rarebird.neural.weights import DEFAULT_ENCODER, Encoder, find_encoder
 
-_LENGTH = 1.4  # of a typical row, at which one penalty suits it and the other columns
-_FLOOR = 0.02  # of the mean deviation, added to each, since some dimensions are constant
+_LENGTH = 1.4  # of a typical row
 
 
 class UsesEncoder(Method):
@@ -58,7 +58,6 @@ class SentenceEncoder(UsesEncoder, TextEncoder):
             return None
         encoder = Pretrained.of(self.encoder(), self.tokens, self.depths)
         vectors = encoder.embed(texts).astype(np.float32)
-        spread = vectors.std(axis=0)
-        scale = _LENGTH / np.sqrt(len(spread)) / (spread + _FLOOR * spread.mean() + 1e-6)
+        scale = embedding_scale(vectors, _LENGTH)
         code = SentenceCode(encoder, vectors.mean(axis=0), scale.astype(np.float32))
         return code, code.apply(values)

@@ -72,10 +72,8 @@ class Trends(Form, stored_as="trends"):
             mean = ratio(np.where(there, values, 0).sum(axis=1), count)
             return mean, np.where(there, values - mean[:, None], 0)
 
-        (level, apart), (_, when) = (
-            centred(cube),
-            centred(np.array(self.sequences.periods)[:, None]),
-        )
+        (level, apart) = centred(cube)
+        (_, when) = centred(np.array(self.sequences.periods)[:, None])
         trend = ratio((apart * when).sum(axis=1), (when**2).sum(axis=1))
         spread = np.sqrt(ratio((apart**2).sum(axis=1), count - 1))
         more = pd.DataFrame(np.hstack([level, trend, spread]), X.index, list(self.added))

@@ -45,11 +45,9 @@ class _AdaC(Boosting):
     def _boost(self, X: Matrix, member: Flags, weights: Floats, rng: np.random.Generator) -> Form:
         """From the rows to the sum of the trees' votes for `member`, each times its say."""
         cost = np.where(member == np.bincount(member).argmin(), 1.0, self.cost)
-        mass, trees, says = (
-            weights / weights.sum(),
-            voters(X, member, self.depth, rng),
-            list[float](),
-        )
+        mass = weights / weights.sum()
+        trees = voters(X, member, self.depth, rng)
+        says = list[float]()
         for _ in range(self.rounds):
             if (votes := trees.grow(mass)) is None:
                 break

@@ -91,10 +91,8 @@ class TableLearner(Learner):
     """Takes the table's own columns, with no encoder before it."""
 
     def _training_rows(self, X: Rows, y: Any) -> tuple[Rows, Array]:
-        X, y = (
-            named_table(self, with_text(with_photos(X), infer=True), reset=True),
-            column_or_1d(y, warn=True),
-        )
+        X = named_table(self, with_text(with_photos(X), infer=True), reset=True)
+        y = column_or_1d(y, warn=True)
         check_consistent_length(X, y)
         return X, y
 

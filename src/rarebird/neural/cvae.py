@@ -30,10 +30,8 @@ class ConditionalVae(nn.Module):
                 nn.Linear(inputs + conditions, units), nn.SiLU(), nn.Linear(units, outputs)
             )
 
-        self.encoder, self.decoder = (
-            layers(sum(self.sizes), 2 * latent),
-            layers(latent, sum(self.sizes)),
-        )
+        self.encoder = layers(sum(self.sizes), 2 * latent)
+        self.decoder = layers(latent, sum(self.sizes))
         self.log_variance = nn.Parameter(torch.full((numbers,), -1.0))
 
     def _given(self, values: Tensor, condition: Tensor) -> Tensor:
@@ -77,10 +75,8 @@ def fit_cvae(
     with seeded(int(rng.integers(2**31))):
         network = ConditionalVae(numbers.shape[1], levels, int(conditions.max()) + 1, latent, units)
     hot = (own[:, None] == np.arange(size) for own, size in zip(codes, levels, strict=True))
-    x, given = (
-        torch.from_numpy(np.hstack([numbers, *hot], dtype=np.float32)),
-        torch.tensor(conditions),
-    )
+    x = torch.from_numpy(np.hstack([numbers, *hot], dtype=np.float32))
+    given = torch.tensor(conditions)
     # Rare conditions are drawn more often, since they are the ones that will be asked for.
     chance = 1 / np.sqrt(np.bincount(conditions)[conditions])
 

@@ -86,10 +86,8 @@ def fit_recurrent(
         last = recurrent(torch.from_numpy(steps[rows]))
         return hidden(torch.cat([last, torch.from_numpy(static[rows]).float()], dim=1))
 
-    body, penalty = (
-        nn.ModuleList([recurrent, hidden]),
-        min(_PENALTY / (len(steps) - lesson.held), 3e-3),
-    )
+    body = nn.ModuleList([recurrent, hidden])
+    penalty = min(_PENALTY / (len(steps) - lesson.held), 3e-3)
     head = _teach(
         lesson, body, units, features, rate, epochs=epochs, patience=patience, penalty=penalty
     )

@@ -58,10 +58,8 @@ def flattened(network: nn.Sequential) -> list[tuple[Floats, Floats, str]]:
         weights, bias, link = layers.pop()
         if isinstance(part, nn.BatchNorm1d):
             scale = array(part.weight) / np.sqrt(array(part.running_var) + part.eps)
-            weights, bias = (
-                weights * scale,
-                (bias - array(part.running_mean)) * scale + array(part.bias),
-            )
+            weights = weights * scale
+            bias = (bias - array(part.running_mean)) * scale + array(part.bias)
         else:
             link = type(part).__name__.lower()
         layers.append((weights, bias, link))

@@ -105,10 +105,8 @@ class Bcl(Pretrainer):
     def _equip(self, s: Student, run: Run) -> None:
         super()._equip(s, run)
         s.classifier = nn.Sequential(nn.Linear(s.width, len(run.counts)))
-        s.prototyper, s.adjusted = (
-            dense(s.width, s.width, PROJECTED),
-            losses.LogitAdjustedLoss(run.counts),
-        )
+        s.prototyper = dense(s.width, s.width, PROJECTED)
+        s.adjusted = losses.LogitAdjustedLoss(run.counts)
 
     def _loss(self, s: Student, run: Run, rows: Ints) -> Tensor:
         *pair, third = s.encode(*self._pair(s, run, rows), *s.views("heavy", rows))

@@ -53,10 +53,8 @@ class Case:
             fine = np.asarray(
                 Image.fromarray(share).resize((_SIDE, _SIDE), Image.Resampling.BICUBIC)
             ).clip(-1, 1)[..., None]
-            colour, grey = (
-                np.where(fine > 0, (255, 110, 0), (0, 114, 178)),
-                image.mean(axis=2, keepdims=True),
-            )
+            colour = np.where(fine > 0, (255, 110, 0), (0, 114, 178))
+            grey = image.mean(axis=2, keepdims=True)
             yield encoded(image), encoded(grey + 0.7 * np.abs(fine) * (colour - grey))
 
 

@@ -167,10 +167,8 @@ def _describe(found: Fairness, change: Change, held: set[str]) -> None:
         gains = {group: gains[group] - new.get(group, 0) + old.get(group, 0) for group in gains}
     if gains and after < before and max(gains.values()) < _MOVED < -min(gains.values()):
         verb = "closed" if after < 0.05 else "narrowed"
-        worst, what = (
-            min(gains, key=lambda group: gains[group]),
-            " less ".join(RATES[name] for name in equal),
-        )
+        worst = min(gains, key=lambda group: gains[group])
+        what = " less ".join(RATES[name] for name in equal)
         message = (
             f"The gap {verb} only by making a group worse off: for {worst!r}, {what} fell by "
             f"{-100 * gains[worst]:.1f} points, and no group's rose by as much as one."

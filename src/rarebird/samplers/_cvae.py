@@ -53,10 +53,8 @@ class Cvae(OverSampler):
         if not hasattr(self, "network_"):
             some = thin_classes(job.y, _ROWS, job.rng)[0]
             some = np.union1d(some, [row for first, _ in few.values() for row in first]).astype(int)
-            codes, sizes = (
-                [own[some] for _, own in few.values()],
-                {"latent": self.latent, "units": self.units},
-            )
+            codes = [own[some] for _, own in few.values()]
+            sizes = {"latent": self.latent, "units": self.units}
             self.network_ = fit_cvae(
                 numbers[some], codes, job.y[some], job.rng, **sizes, steps=self.steps
             )

@@ -83,10 +83,8 @@ def _manifest(archive: zipfile.ZipFile, file: Path) -> dict[str, Any]:
     if _MANIFEST not in archive.namelist():
         raise _foreign(file)
     size = sum(member.file_size for member in archive.infolist())
-    most = min(
-        limits.BYTES, max(limits.ANY_RATIO_BYTES, limits.PACKING_RATIO * file.stat().st_size)
-    )
-    require(size <= most, "it unpacks to far more than a model would")
+    fits = size <= limits.BYTES and not limits.is_bomb(size, file.stat().st_size)
+    require(fits, "it unpacks to far more than a model would")
     manifest = json.loads(archive.read(_MANIFEST))
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         raise _foreign(file)

@@ -50,12 +50,10 @@ class Mitigation:
     def __init__(
         self, data: Dataset, positive: int, criterion: str, tolerance: float, seed: int
     ) -> None:
-        self._criterion, self._tolerance, self._seed, self._positive = (
-            criterion,
-            tolerance,
-            seed,
-            positive,
-        )
+        self._criterion = criterion
+        self._tolerance = tolerance
+        self._seed = seed
+        self._positive = positive
         self.data, k = data, len(data.target.classes)
         self._cells, self._bases = rate_tables(criterion, k, positive)
         group, names = crossed(data.sensitive)
@@ -126,10 +124,8 @@ class Mitigation:
         decided = np.empty((len(tolerances), len(rows)), int)
 
         def decide(k: int) -> None:
-            search, test = (
-                self._search(scored.p, rows, np.flatnonzero(fold != k), bases[k]),
-                fold == k,
-            )
+            search = self._search(scored.p, rows, np.flatnonzero(fold != k), bases[k])
+            test = fold == k
             cases = Cases.of(self.data).take(rows[test])
             guessed = None if self.guessed is None else self.guessed[rows[test]]
             for own, tolerance in zip(decided, tolerances, strict=True):

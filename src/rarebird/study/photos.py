@@ -88,10 +88,8 @@ def familiar(data: Dataset, scorer: Form, seed: int) -> Familiar | None:
     networks = [part for part in scorer.parts() if isinstance(part, Backbone)]
     if not networks or not (names := photo_columns(data.features)):
         return None
-    backbone, rng = (
-        min(networks, key=lambda own: (len(own.names), own.side)),
-        np.random.default_rng([seed, 7]),
-    )
+    backbone = min(networks, key=lambda own: (len(own.names), own.side))
+    rng = np.random.default_rng([seed, 7])
     rows = np.sort(rng.permutation(np.flatnonzero(data.features[names[0]].notna()))[:_SAMPLE])
     together = None if data.together is None else data.together[rows]
     if len(rows) < 2 * _PER_CENTRE or (together is not None and not np.ptp(together)):

@@ -68,11 +68,9 @@ def explain(
         likeliest = np.argsort(-p[:, fitted.positive], kind="stable")[:most]
         chosen, p = chosen[likeliest], p[likeliest]
     groups, notices = fitted.groups_in(table, options)
-    features, typical, findings = (
-        features.iloc[chosen],
-        fitted.schema.typical_row(),
-        findings + notices,
-    )
+    features = features.iloc[chosen]
+    typical = fitted.schema.typical_row()
+    findings = findings + notices
     decided = fitted.decide(p, features, None if groups is None else groups.iloc[chosen])
     explained = np.full_like(decided, fitted.positive) if len(labels) == 2 else decided
     effects = shapley_effects(fitted.scorer, features, typical, explained, jobs, progress)

@@ -53,10 +53,8 @@ def make_fair(
         )
         mitigation.guesser, mitigation.guessed = guess.scorer, guess.scored.p
     progress("Choosing the fair rule", 0, 1)
-    rule, partial = (
-        mitigation.rule(training.scored.p, training.judged, training.layer.rule),
-        len(training.judged) < len(data.y),
-    )
+    rule = mitigation.rule(training.scored.p, training.judged, training.layer.rule)
+    partial = len(training.judged) < len(data.y)
     metric = aim.metric if aim.metric in COUNT_METRICS else "balanced_accuracy"
     bases = [layer.rule for layer in training.layers]
     training.scored, points = mitigation.cross_fit(

@@ -14,9 +14,9 @@ from rarebird.data.levels import find_levels
 from rarebird.data.options import ReadOptions
 from rarebird.data.readers import read_table
 from rarebird.data.table import relabel
-from rarebird.data.write import check_csv_name, write_csv
+from rarebird.data.write import csv_output, write_csv
 from rarebird.errors import RarebirdError, count, suggest
-from rarebird.files import StrPath, atomic, check_free
+from rarebird.files import StrPath, atomic
 from rarebird.findings import Finding
 from rarebird.parallel import Progress, silent
 
@@ -42,9 +42,7 @@ def label(
 
     `attrs` holds a `summary`, the `findings`, and as `review` a line for each such name.
     """
-    if output is not None:
-        check_csv_name(Path(output))
-        check_free([Path(output)], force=force, inputs=[data, keywords, overrides])
+    save = csv_output(output, force=force, inputs=[data, keywords, overrides])
     progress("Labelling", 0, 1)
     table, lists = read_table(data, _AsTyped(**reading)), Keywords.read(keywords)
     source, settled = table.require(column, "--column"), _overrides(overrides, lists.labels)
@@ -75,10 +73,9 @@ def label(
     frame[name] = np.array([*labels, None], object)[names.codes]
     tally = ", ".join(f"{n:,} {own!r}" for own, n in frame[name].value_counts().items())
     findings, path = list(table.findings), None
-    if output is not None:
-        with atomic(output) as draft:
-            write_csv(frame, draft)
-        path = _write_review(Path(output).expanduser(), review) if review else None
+    save(frame)
+    if output is not None and review:
+        path = _write_review(Path(output).expanduser(), review)
     if review:
         rows = sum(line["rows"] for line in review)
         message = (

@@ -38,11 +38,9 @@ class Overview:
 def overview(data: Any, **options: Any) -> Overview:
     """`options` are those of `read`."""
     frame = read(data, **options)
-    kinds, used, targets = (
-        frame.attrs["kinds"],
-        set(frame.attrs["features"]),
-        as_list(frame.attrs["target"]),
-    )
+    kinds = frame.attrs["kinds"]
+    used = set(frame.attrs["features"])
+    targets = as_list(frame.attrs["target"])
     findings, frame.attrs = frame.attrs["findings"], {}  # which every column would copy
     sizes = frame[targets[0]].value_counts().items() if len(targets) == 1 else ()
     return Overview(

@@ -1,7 +1,6 @@
 """`predict`, kept clear of scikit-learn, whose import takes longer than most predictions."""
 
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -9,9 +8,9 @@ import pandas as pd
 from rarebird.data.cells import key
 from rarebird.data.options import Names, ReadOptions
 from rarebird.data.prepare import without_photo
-from rarebird.data.write import check_csv_name, write_csv
+from rarebird.data.write import csv_output
 from rarebird.errors import RarebirdError, listing, suggest
-from rarebird.files import StrPath, atomic, check_free
+from rarebird.files import StrPath
 from rarebird.neural.device import takes_device
 from rarebird.parallel import Progress, silent
 from rarebird.store import load_model
@@ -60,9 +59,7 @@ def predict(
     **reading: Any,
 ) -> pd.DataFrame:
     """A row for each row of `data`: `prediction` and `p_<class>`, with findings in `attrs`."""
-    if output is not None:
-        check_csv_name(Path(output))
-        check_free([Path(output)], force=force, inputs=[data, model])
+    save = csv_output(output, force=force, inputs=[data, model])
     fitted, options = as_model(model), ReadOptions(**reading)
     progress("Reading", 0, 1)
     table = fitted.schema.read(data, options, id, every_row=True)
@@ -75,9 +72,7 @@ def predict(
     frame = prediction_table(
         fitted, table, ids, decide(fitted, p, features, groups), marks, without_photo(features)
     )
-    if output is not None:
-        with atomic(output) as draft:
-            write_csv(frame, draft)
+    save(frame)
     if isinstance(data, pd.DataFrame) and fitted.schema.long is None:
         frame.index = data.index
     frame.attrs["findings"] = findings + notices + strange

@@ -24,10 +24,8 @@ def read(data: Any, **options: Any) -> pd.DataFrame:
     kinds = value_kinds(table, flags)
     values: dict[str, Any] = {}
     attrs: dict[str, Any] = {"target": None, "kinds": {}}
-    findings, features = (
-        list(table.findings),
-        [n for n in table.columns if n not in table.default_target],
-    )
+    findings = list(table.findings)
+    features = [n for n in table.columns if n not in table.default_target]
     if flags.target is not None or len(table.default_target) == 1:
         checked = prepare(table, flags)
         check_leaks(checked)

@@ -1,6 +1,5 @@
 """`resample`: a table with its classes balanced, in the user's own units."""
 
-from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -19,9 +18,9 @@ from rarebird.data.options import DataOptions
 from rarebird.data.prepare import prepare, widened
 from rarebird.data.readers import read_table
 from rarebird.data.table import WEIGHT_COLUMN, Table, relabel
-from rarebird.data.write import check_csv_name, write_csv
+from rarebird.data.write import csv_output
 from rarebird.errors import RarebirdError, count
-from rarebird.files import StrPath, atomic, check_free
+from rarebird.files import StrPath
 from rarebird.findings import Finding
 from rarebird.method import whole
 from rarebird.parallel import Progress, silent
@@ -57,9 +56,7 @@ def resample(
     whole(0).check("--seed", seed)
     if (step := pinned(sampler, "sampler")) is None:
         raise RarebirdError("--sampler must name a method. `rarebird methods` lists them.")
-    if output is not None:
-        check_csv_name(Path(output))
-        check_free([Path(output)], force=force, inputs=[data])
+    save = csv_output(output, force=force, inputs=[data])
     progress("Resampling", 0, 1)
     options, method = DataOptions(**reading), step.make(seed)
     table = widened(read_table(data, options), options)[0]
@@ -90,9 +87,7 @@ def resample(
     frame = frame.drop(columns=dropped)
     findings = [f for f in rows.findings if f.code not in _ABOUT_FITTING]
     findings += [Finding("method-note", None, note) for note in method.notes_]
-    if output is not None:
-        with atomic(output) as draft:
-            write_csv(frame, draft)
+    save(frame)
     frame.attrs = {"summary": _summary(rows, labels, y, method), "findings": findings}
     return frame
 

@@ -75,10 +75,8 @@ class NewRows:
         data.sensitive = own = schema.groups_in(table, options, needed=needs_groups)
         if as_list(sensitive):
             # The model's own bands, unless others are asked for.
-            asked, known = (
-                named_sensitive(table, sensitive),
-                {a.column.name: a for a in schema.sensitive},
-            )
+            asked = named_sensitive(table, sensitive)
+            known = {a.column.name: a for a in schema.sensitive}
             attributes = learn_attributes(table, sensitive, schema.options(options), {})
             attributes = tuple(
                 a if asked[a.column.name] else known.get(a.column.name, a) for a in attributes
@@ -98,10 +96,8 @@ class NewRows:
 
 def score(model: Model, data: Dataset, p: Floats, sensitive: Any) -> tuple[Scored, list[Finding]]:
     """Judge the probabilities `p` that `model` gave to `data`. Its rule goes by `sensitive`."""
-    groups, decided = (
-        data.groups if data.resampled_by else None,
-        model.decide(p, data.features, sensitive),
-    )
+    groups = data.groups if data.resampled_by else None
+    decided = model.decide(p, data.features, sensitive)
     scored = Scored(
         data.y, p, decided, model.positive, groups, model.history.seed, sensitive=data.sensitive
     )

@@ -113,10 +113,8 @@ class Service:
             (self._cells(name, [row.get(name) for row in rows]) for name in names),
             name="the request",
         )
-        table.n_rows, table.photos = (
-            len(rows),
-            dict.fromkeys(images, folder) if folder and photos else {},
-        )
+        table.n_rows = len(rows)
+        table.photos = dict.fromkeys(images, folder) if folder and photos else {}
         return table
 
     def _cells(self, name: str, values: list[Cell]) -> Any:
@@ -137,10 +135,8 @@ class Service:
 
     @cached_property
     def _measured(self) -> dict[str, Column]:
-        columns, long = (
-            [own for own in self._columns if own.kind in ("number", "date")],
-            self.model.schema.long,
-        )
+        columns = [own for own in self._columns if own.kind in ("number", "date")]
+        long = self.model.schema.long
         mark = next(
             (own.convention for own in columns if own.kind == "number" and own.convention), None
         )
@@ -149,10 +145,8 @@ class Service:
 
     def _read(self, column: Column, texts: dict[int, str]) -> dict[int, Any]:
         """In a file, one bad cell must not stop the rest. In a request, it is a mistake."""
-        options, table = (
-            self.model.schema.options(ReadOptions()),
-            Table.of([column.name], [to_cells([*texts.values()])]),
-        )
+        options = self.model.schema.options(ReadOptions())
+        table = Table.of([column.name], [to_cells([*texts.values()])])
         values = apply_columns(table, [column], [column.name], options).values[column.name]
         blanks = {"", *MISSING_WORDS, *NO_NUMBER_WORDS, *map(key, self.model.schema.missing)}
         for (n, text), blank in zip(texts.items(), pd.isna(values), strict=True):

@@ -159,10 +159,8 @@ def evaluate(
 
 
 def _beside_truth(model: AnyModel, new: NewRows, p: list[Floats], ids: Names) -> pd.DataFrame:
-    actual, copied = (
-        actual_labels(new.labelled, new.table.n_rows),
-        id_columns(model, new.table, ids),
-    )
+    actual = actual_labels(new.labelled, new.table.n_rows)
+    copied = id_columns(model, new.table, ids)
     return prediction_table(
         model,
         new.table,

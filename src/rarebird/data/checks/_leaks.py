@@ -41,10 +41,8 @@ def _idle_flags(data: Dataset) -> list[set[str]]:
         return [set() for _ in data.each()]
     codes = {n: pd.factorize(values)[0] for n, values in data.features.items()}
     flags = {n: own for n, own in codes.items() if own.min() == 0 and own.max() <= 1}
-    names, cells = (
-        np.array(list(flags)),
-        np.array(list(flags.values()), "f4").reshape(-1, len(data.y)),
-    )
+    names = np.array(list(flags))
+    cells = np.array(list(flags.values()), "f4").reshape(-1, len(data.y))
     one, zero = (ratio(cells @ rows, rows.sum(axis=0)) for rows in (data.Y, 1 - data.Y))
     return [set(names[gap < 0.5]) for gap in abs(one - zero).T]
 

@@ -51,8 +51,7 @@ def list_photos(root: Path, findings: list[Finding]) -> list[str]:
             members = archive(str(root.resolve())).infolist()
         except zipfile.BadZipFile as error:
             raise RarebirdError("It is neither a folder nor a whole zip.") from error
-        packed, size = root.stat().st_size, sum(member.file_size for member in members)
-        if size > max(limits.ANY_RATIO_BYTES, limits.PACKING_RATIO * packed):
+        if limits.is_bomb(sum(member.file_size for member in members), root.stat().st_size):
             raise RarebirdError(
                 f"It unpacks to more than the limit of {limits.PACKING_RATIO} times its own size. "
                 "If it really holds photos, unpack it and give the folder."
