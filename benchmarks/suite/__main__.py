@@ -65,18 +65,18 @@ def measure(args, groups, results):
 def cell(line):
     if not line or "error" in line:
         return line.get("error", "")
-    return f"{line['seconds']:.{1 if line['seconds'] >= 1 else 2}f} s, {line['gb']:.1f} GB"
+    return f"{line['seconds']:.{2 if line['seconds'] < 1 else int(line['seconds'] < 10)}f}"
 
 
 def show(cases, results):
-    columns = list(product(THROUGH, (1, 10)))
-    print("| Case | Usual size |", *(f"{through} × {scale} |" for through, scale in columns))
-    print("| --- " * (len(columns) + 2) + "|")
+    """Seconds at the usual size and at ten times that, and the largest peak of memory."""
+    print("\n| Case | Usual size | Python | Command | Peer | Peak GB |\n" + "| --- " * 6 + "|")
     for case in cases:
-        lines = [results.get((case.name, scale, through), {}) for through, scale in columns]
-        if any(lines):
-            size = next(filter(None, lines))["size"]
-            print(f"| {case.name} | {size} |", *(f"{cell(line)} |" for line in lines))
+        pairs = [[results.get((case.name, n, through), {}) for n in (1, 10)] for through in THROUGH]
+        if ours := [line for pair in pairs[:2] for line in pair if line]:
+            cells = [" → ".join(filter(None, map(cell, pair))) for pair in pairs]
+            peak = max(line.get("gb", 0) for line in ours)
+            print(f"| {case.name} | {ours[0]['size']} | {' | '.join(cells)} | {peak:.1f} |")
 
 
 def rank(cases, results):
@@ -111,7 +111,8 @@ def main():
     results = {(own["case"], own["scale"], own["through"]): own for own in map(json.loads, kept)}
     if not args.show:
         measure(args, groups, results)
-    show([*groups[0], *groups[1]], results)
+    for cases in groups:
+        show(cases, results)
     rank([*groups[0], *groups[1]], results)
 
 

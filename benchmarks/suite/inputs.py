@@ -143,11 +143,15 @@ def large_photos(folder, scale):
 
 def thumbnails(folder, scale):
     """A table of small photos, two to a patient."""
-    _photos(folder, 24 * scale, 32)
+    _photos(folder, 16 * scale, 32)
     paths = sorted(folder.glob("photos/*/*"))
     frame = pd.DataFrame({"photo": paths, "outcome": [path.parent.name for path in paths]})
     frame["patient"] = np.arange(len(frame)) // 2
     return _saved(folder, frame, f"{len(frame)} photos", groups="patient")
+
+
+def pool(folder, scale):
+    return _photos(folder, 20 * scale, 32)
 
 
 def _arff(frame, path):
@@ -209,5 +213,5 @@ KINDS = {
         *(texts, long_texts, photos, large_photos),
     )
 }
-MAKERS = KINDS | {maker.__name__: maker for maker in (plain, terms, thumbnails)}
+MAKERS = KINDS | {maker.__name__: maker for maker in (plain, terms, thumbnails, pool)}
 MAKERS |= {name: partial(_in_format, name) for name in FORMATS}

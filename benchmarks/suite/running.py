@@ -101,7 +101,7 @@ class Bench:
         elif case.verb != "label":
             flags = data.flags | flags
         if flags.get("unlabelled") == "{pool}":
-            flags["unlabelled"] = self.input("photos", scale).path
+            flags["unlabelled"] = self.input("pool", scale).path
         if through == "python" and case.slot:  # with no report, as its peer
             return measure.call(self.limit, _classifier, data.path, flags)
         with tempfile.TemporaryDirectory(dir=self.folder) as scratch:

@@ -8,13 +8,13 @@ from scipy.special import logit
 
 from rarebird.arrays import Floats
 from rarebird.forms import Form
-from rarebird.photos import photos_in, to_column
+from rarebird.photos import Photo, photos_in, to_column
 
 CELLS, _WINDOW = 8, 2  # along each side of the photo, and of the square that is hidden
 
 
-def heat_map(scorer: Form, row: pd.DataFrame, column: str, k: int) -> Floats | None:
-    """For each cell, the mean over the overlapping squares that cover it."""
+def heat_map(scorer: Form, row: pd.DataFrame, column: str, k: int) -> tuple[Photo, Floats] | None:
+    """The photo, and for each cell the mean over the overlapping squares that cover it."""
     (photo,) = photos_in(row[column])
     if photo is None:
         return None
@@ -30,4 +30,4 @@ def heat_map(scorer: Form, row: pd.DataFrame, column: str, k: int) -> Floats | N
     for (top, left), fall in zip(corners, odds[0] - odds[1:], strict=True):
         total[top : top + _WINDOW, left : left + _WINDOW] += fall
         covers[top : top + _WINDOW, left : left + _WINDOW] += 1
-    return total / covers
+    return photo, total / covers

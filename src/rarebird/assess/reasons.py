@@ -45,6 +45,7 @@ def shapley_effects(
     both = pd.concat([frame, typical], ignore_index=True).astype(
         {n: "category" if t == "category" else t for n, t in frame.dtypes.items() if t != "f8"}
     )
+    both = both.copy()  # which joins like columns into one block
 
     def scores(rows: Ints, usual: Flags) -> Floats:
         """For each row, with the columns that each line of `usual` marks left typical."""

@@ -37,6 +37,7 @@ from rarebird.forms import Record, require
 
 #: Beyond this many levels, a column may hold names, so rare ones are neither stored nor quoted.
 FEW_LEVELS = 100
+_WIDE = 100  # columns
 
 
 class Column(Record, stored_as="column"):
@@ -67,7 +68,9 @@ class Parsed:
     findings: list[Finding] = field(default_factory=list)
 
     def frame(self, names: Iterable[str]) -> pd.DataFrame:
-        return pd.DataFrame({name: self.values[name] for name in names}, copy=False)
+        columns = {name: self.values[name] for name in names}
+        # A copy joins like columns into one block, without which a wide frame is slow to index.
+        return pd.DataFrame(columns, copy=len(columns) > _WIDE)
 
 
 def missing_codes(options: ReadOptions) -> list[str]:

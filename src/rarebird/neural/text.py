@@ -71,7 +71,10 @@ class Embedder:
         with self._lock:
             self._room = max(self._room, 2 * len(texts))
             new = [text for text in dict.fromkeys(texts) if text not in self._known]
-            ids = tokenize(encoder, new, self._tokens)
+            alike: dict[tuple[int, ...], list[str]] = {}  # Long texts may begin the same.
+            for text, own in zip(new, tokenize(encoder, new, self._tokens), strict=True):
+                alike.setdefault(tuple(own), []).append(text)
+            ids = list(alike)
             batches = _of_equal_length(ids, _BATCH.get(self._device.type, _LARGE_BATCH))
             jobs = current_jobs() if self._device.type == "cpu" else 1
 
@@ -80,7 +83,8 @@ class Embedder:
                     found = pooled(self._network, [ids[i] for i in rows], self._depths)
                 # Half precision holds more than a bfloat16 network gives, in half the memory.
                 found = found.clamp(-6e4, 6e4).half().cpu()
-                self._known.update(zip((new[i] for i in rows), found.numpy(), strict=True))
+                for i, vector in zip(rows, found.numpy(), strict=True):
+                    self._known.update(dict.fromkeys(alike[ids[i]], vector))
 
             if batches:
                 run_all(embed, batches, jobs, tick, "Reading the texts")

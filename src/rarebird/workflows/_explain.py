@@ -17,7 +17,7 @@ from rarebird.errors import RarebirdError, count
 from rarebird.files import RunFolder, StrPath, text_writer
 from rarebird.neural.device import takes_device
 from rarebird.parallel import Progress, run_all, silent
-from rarebird.photos import Photo, photo_columns, photos_in
+from rarebird.photos import Photo, photo_columns
 from rarebird.report import Case, Explanation, Reason
 from rarebird.study.model import AnyModel
 from rarebird.workflows._classifier import Classifier
@@ -79,19 +79,13 @@ def explain(
     texts = text_columns(features)
 
     def by_word(i: int) -> dict[str, list[Span]]:
-        row = features.iloc[[i]]
-        return {name: word_effects(fitted.scorer, row, name, explained[i]) for name in texts}
+        return {n: word_effects(fitted.scorer, features.iloc[[i]], n, explained[i]) for n in texts}
 
     words = run_all(by_word, range(len(chosen)), jobs, progress, "Weighing the words" * bool(texts))
 
     def by_part(i: int) -> dict[str, tuple[Photo, Floats]]:
-        row = features.iloc[[i]]
-        maps = {
-            n: (photos_in(row[n])[0], heat_map(fitted.scorer, row, n, explained[i])) for n in photos
-        }
-        return {
-            name: (photo, own) for name, (photo, own) in maps.items() if photo and own is not None
-        }
+        maps = {n: heat_map(fitted.scorer, features.iloc[[i]], n, explained[i]) for n in photos}
+        return {name: own for name, own in maps.items() if own}
 
     heat = run_all(by_part, range(len(chosen)), jobs, progress, "Hiding parts" * bool(photos))
     cases = [

@@ -1,5 +1,6 @@
 """Training a network on photos under a linear head."""
 
+import errno
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from rarebird.arrays import Array, Ints
+from rarebird.errors import RarebirdError
 from rarebird.neural.classifier import Head, Lesson
 from rarebird.neural.device import chosen_device
 from rarebird.neural.feed import Feed, at_full_speed, runner
@@ -22,9 +24,22 @@ _AT_ONCE = 64
 
 
 @contextmanager
+def _room() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        raise RarebirdError(
+            f"There is no room for the resized photos in {tempfile.gettempdir()}. Make some, or "
+            "set the environment variable TMPDIR to another folder."
+        ) from error
+
+
+@contextmanager
 def decoded(photos: Sequence[Photo], side: int, bands: Bands | None) -> Iterator[Array]:
     """All the photos at the network's size, in a temporary file rather than in memory."""
-    with tempfile.TemporaryFile() as file:
+    with _room(), tempfile.TemporaryFile() as file:
         shape = len(photos), side, side, sum(bands.counts) if bands else 3
 
         def block(start: int) -> bytes:
