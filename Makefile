@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test install docs
+.PHONY: demo test install generated
 
 demo: .venv/plain
 	$(BIN)/rarebird demo --force
@@ -15,8 +15,9 @@ test: .venv/dev
 
 install: .venv/dev
 
-docs: .venv/dev
-	$(BIN)/python docs/make_reference.py
+generated: .venv/dev
+	$(BIN)/python scripts/reference.py
+	$(BIN)/python scripts/stubs.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -123,6 +123,18 @@ def test_learner_takes_awkward_data(name, case):
     assert abs(X - before).max() == 0
 
 
+@pytest.mark.parametrize("name", [None, *LEARNERS])
+def test_the_short_cut_for_wide_rows_gives_the_same_reasons(name, clinic_of, monkeypatch):
+    table = clinic_of(80)
+    model = rarebird.Classifier(target="outcome", learner=name, folds=2).fit(table)
+    usual = rarebird.explain(model, table, rows="1-2").to_frame()
+    monkeypatch.setattr("rarebird.assess.reasons._NARROW", 0)
+    monkeypatch.setattr("rarebird.assess.reasons.mixtures", None)
+    short = rarebird.explain(model, table, rows="1-2").to_frame()
+    first, second = (own.set_index(["row", "column"]).effect.sort_index() for own in (usual, short))
+    np.testing.assert_allclose(first, second, atol=1e-6)
+
+
 def test_methods_work_in_an_imbalanced_learn_pipeline(clinic):
     X, y = clinic.drop(columns="outcome").assign(seen=pd.to_datetime(clinic.seen)), clinic.outcome
     steps = make_method("columns"), make_method("thin", rows=150), make_method("lightgbm")

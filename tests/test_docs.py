@@ -3,6 +3,8 @@ import runpy
 from pathlib import Path
 from typing import get_args
 
+import pytest
+
 from rarebird import Classifier
 from rarebird.catalog import ENTRIES
 from rarebird.findings import Code
@@ -19,10 +21,13 @@ def test_every_finding_has_an_entry():
     assert set(re.findall(r"^\| `([a-z-]+)` \|", page("findings.md"), re.M)) == set(get_args(Code))
 
 
-def test_the_reference_is_what_the_catalogue_gives():
-    made = runpy.run_path(str(ROOT / "docs" / "make_reference.py"))["page"]()
-    assert page("reference.md") == made, "Run `make docs`."
-    assert [line.name for line in ENTRIES if f"| `{line.name}`<br>" not in made] == []
+@pytest.mark.parametrize("script", ["reference.py", "stubs.py"])
+def test_generated_files_are_what_the_catalogue_gives(script):
+    made = runpy.run_path(str(ROOT / "scripts" / script))["files"]()
+    assert {path: path.read_text("utf-8") for path in made} == made, "Run `make generated`."
+    whole = "".join(made.values())
+    exported = (line for line in ENTRIES if "study" not in line.target)
+    assert [line.name for line in exported if line.public_name[1] not in whole] == []
 
 
 def test_every_flag_and_form_is_listed():

@@ -23,6 +23,8 @@ def test_a_tilde_is_the_home_folder_in_every_path(clinic, quick, tmp_path, monke
     rarebird.predict("~/copy.rarebird", "~/data.csv", output="~/out.csv")
     assert {"run", "out.csv"} < {path.name for path in tmp_path.iterdir()}
     assert list((tmp_path / "elsewhere").iterdir()) == []
+    rarebird.predict("~/run", "~/data.csv", output="~nobody-at-all.csv")
+    assert (tmp_path / "elsewhere" / "~nobody-at-all.csv").exists()
     with pytest.raises(rarebird.RarebirdError, match="own input"):
         rarebird.predict("~/run", "~/data.csv", output=tmp_path / "data.csv", force=True)
 

@@ -3,7 +3,8 @@
     python benchmarks/suite                       everything
     python benchmarks/suite 'fit ' 'sampler '     the cases whose names match a pattern
 
-It needs no data folder. Results are kept in --results, so a stopped run goes on.
+It needs no data folder. Results are kept in --results, so a stopped run goes on. After a change
+to the code, add --again.
 """
 
 import argparse
@@ -56,7 +57,7 @@ def measure(args, groups, results):
                 (case, scale, through)
                 for case, scale, through in product(cases, args.scales, args.through)
                 if bench.takes(case, through)
-                and (args.again or (case.name, scale, through) not in results)
+                and (args.again or "seconds" not in results.get((case.name, scale, through), {}))
             ]
             with ThreadPoolExecutor(workers) as pool:
                 list(pool.map(one, jobs))
@@ -87,6 +88,9 @@ def rank(cases, results):
 
     gaps = []
     for case in cases:
+        for scale, through in product((1, 10), THROUGH[:2]):
+            if error := results.get((case.name, scale, through), {}).get("error"):
+                gaps.append((float("inf"), f"{case.name} × {scale}, {through}: {error}"))
         usual, large = (seconds(case.name, scale, "python") for scale in (1, 10))
         if usual and large and large > 12 * usual:
             gaps.append((large - 10 * usual, f"{case.name} grows {large / usual:.0f} times"))
@@ -107,6 +111,10 @@ def main():
         [case for case in group() if any(re.search(own, case.name) for own in args.patterns)]
         for group in (verbs, methods)
     ]
+    if not any(groups):
+        sys.exit(
+            "No case has such a name. They are like 'fit wide', 'read xlsx' and 'sampler ccr'."
+        )
     kept = args.results.read_text("utf-8").splitlines() if args.results.exists() else []
     results = {(own["case"], own["scale"], own["through"]): own for own in map(json.loads, kept)}
     if not args.show:

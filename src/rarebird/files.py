@@ -4,12 +4,17 @@ import os
 import secrets
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rarebird.errors import RarebirdError
 
 StrPath = str | os.PathLike[str]
+
+
+def typed_path(path: StrPath) -> Path:
+    """With `~` as the home folder. A name that only begins so, as `~$a.csv` does, stays."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111  Path's own raises for such a name.
 
 
 @contextmanager
@@ -34,7 +39,7 @@ def _sync(path: Path) -> None:
 @contextmanager
 def atomic(path: StrPath) -> Iterator[Path]:
     """Yield a temporary path that takes the place of `path` once it is complete."""
-    with _writing(final := Path(path).expanduser()):
+    with _writing(final := typed_path(path)):
         draft = _draft_of(final)
         try:
             yield draft
@@ -50,9 +55,9 @@ def text_writer(make: Callable[[], str]) -> Callable[[Path], object]:
 
 def check_free(paths: Iterable[Path], *, force: bool, inputs: Iterable[object] = ()) -> None:
     """Refuse, before any work is done, outputs that cannot or should not be written."""
-    named = (Path(own).expanduser() for own in inputs if isinstance(own, str | os.PathLike))
+    named = (typed_path(own) for own in inputs if isinstance(own, str | os.PathLike))
     sources = [source for source in named if source.exists()]
-    for path in map(Path.expanduser, paths):
+    for path in map(typed_path, paths):
         parent = next(p for p in path.absolute().parents if p.exists())
         if not parent.is_dir():
             raise RarebirdError(f"{parent} is a file, so it cannot hold results. Change -o.")
@@ -78,7 +83,7 @@ class RunFolder:
     def __init__(
         self, path: StrPath, names: Iterable[str], *, force: bool, inputs: Iterable[object] = ()
     ) -> None:
-        self.path = Path(path).expanduser()
+        self.path = typed_path(path)
         self._files = [self.path / name for name in names]
         self._force = force
         check_free(self._files, force=force, inputs=inputs)
@@ -104,9 +109,10 @@ class RunFolder:
                     moves.append((source, place))
                     source.replace(place)
         except BaseException:
-            for source, place in reversed(moves):
-                if not source.exists():
-                    place.replace(source)
-            shutil.rmtree(staging, ignore_errors=True)
+            with suppress(OSError):  # What cannot be put back stays in the staging folder.
+                for source, place in reversed(moves):
+                    if not source.exists():
+                        place.replace(source)
+                shutil.rmtree(staging)
             raise
         shutil.rmtree(staging, ignore_errors=True)

@@ -138,3 +138,11 @@ def test_binned_boosting_agrees_with_exact(shape, monkeypatch):
     # One cut that differs changes every later tree, so only the quality can agree.
     scores = [roc_auc_score(y[3_000:], m.predict_proba(X[3_000:])[:, 1]) for m in (binned, exact)]
     assert scores[0] == pytest.approx(scores[1], abs=0.02)
+
+
+@pytest.mark.parametrize("share", [0.001, 0.006])
+def test_boosting_finds_a_thin_tail(share):
+    X = np.random.default_rng(0).random((80_000, 1))
+    y = X[:, 0] > 1 - share
+    said = make_method("adac2", rounds=3).fit(X[:40_000], y[:40_000]).predict(X[40_000:])
+    assert (said != y[40_000:]).sum() < 0.08 * y[40_000:].sum()

@@ -16,7 +16,7 @@ from rarebird.learners import (
     ObliqueForest,
     Perceptron,
 )
-from rarebird.learners._boosting import _as_form
+from rarebird.learners._boosting import as_form
 
 
 def data(classes):
@@ -42,7 +42,7 @@ def test_trees_match_lightgbm(classes):
     objective = "binary" if classes == 2 else "multiclass"
     settings = {"objective": objective, "num_class": lanes, "verbose": -1, "use_missing": False}
     booster = lightgbm.train(settings, lightgbm.Dataset(X[:300], y[:300]), 30)
-    form = _as_form(booster.model_to_string(), lanes)
+    form = as_form(booster.model_to_string(), lanes)
     form.check()
     expected = booster.predict(X).reshape(400, -1)
     np.testing.assert_allclose(form.apply(X)[:, -lanes:], expected, atol=1e-5)

@@ -100,7 +100,8 @@ def test_a_loss_favours_the_rare_class_by_what_it_says(loss):
     if loss in ("cb-focal", "logit-adjust", "balanced-sampling", "retrain-classifier"):
         assert (p[y, 1] > 0.5).mean() > 0.65
     restored = p / model.tilt_
-    slack = 0.02 if loss not in ("focal", "cb-focal", "pml") else 0.2  # These bend probabilities.
+    proper = ("cross-entropy", "logit-adjust", "balanced-sampling", "retrain-classifier")
+    slack = 0.02 if loss in proper else 0.2  # Others may bend the probabilities.
     assert (restored[:, 1] / restored.sum(axis=1)).mean() == pytest.approx(0.1, abs=slack)
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 import pickle
 import zipfile
 from pathlib import Path
@@ -115,7 +116,7 @@ def test_a_mutated_manifest_predicts_or_is_refused(tmp_path):
         {"array": "0"},
         {"array": "3"},
     ]
-    for _ in range(200):
+    for _ in range(rounds := int(os.environ.get("RAREBIRD_FUZZ", "200"))):
         manifest, arrays = parts(source)
         record = manifest["records"][rng.integers(len(manifest["records"]))]
         record[rng.choice(list(record))] = junk[rng.integers(len(junk))]
@@ -123,7 +124,7 @@ def test_a_mutated_manifest_predicts_or_is_refused(tmp_path):
             rarebird.predict(repack(tmp_path / "m", manifest, arrays), source.with_name("rows.csv"))
         except RarebirdError:
             refused += 1
-    assert refused > 140
+    assert refused > 0.7 * rounds
 
 
 def test_a_failed_write_leaves_the_earlier_run_whole(clinic, quick, tmp_path, monkeypatch):

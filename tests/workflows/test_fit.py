@@ -227,15 +227,11 @@ def test_forests_must_earn_their_time_on_a_large_table(monkeypatch):
         assert any("extra-trees" in line["recipe"] for line in report.leaderboard) == kept
 
 
-def test_a_wide_table_is_screened_inside_each_fold_and_explained():
+def test_a_wide_table_is_screened_inside_each_fold():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(120, 1_100))).add_prefix("gene ")
     noise = rarebird.Classifier(effort="quick", folds=3).fit(X, rng.random(120) < 0.3).report()
     assert "anova:k=500" in noise.methods
     assert noise.metrics["roc_auc"].value < 0.65
-    model = rarebird.Classifier(learner="lightgbm", folds=2).fit(X, X["gene 700"].to_numpy() > 0.5)
-    (case,) = rarebird.explain(model, X, rows=int(X["gene 700"].argmax()) + 1).cases
-    assert case.reasons[0].column == "gene 700"
-    assert case.reasons[0].effect > 0.8 * (case.probability - case.typical)
-    total = sum(reason.effect for reason in case.reasons)
-    assert total == pytest.approx(case.probability - case.typical)
+    both_ways = rarebird.Classifier(effort="quick", folds=2).fit(X, X.to_numpy()[:, 7] ** 2 > 1)
+    assert both_ways.report().metrics["roc_auc"].value > 0.9

@@ -1,24 +1,23 @@
 """The reasons for single predictions, as Shapley values against a typical row, and by word."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from rarebird.arrays import Flags, Floats, Ints
+from rarebird.arrays import Floats, Ints
 from rarebird.assess.importance import mixtures
+from rarebird.assess.switching import Switching
 from rarebird.assess.words import TOKEN
 from rarebird.data.frames import TEXT
-from rarebird.forms import Form
+from rarebird.forms import Form, after_encoding
 from rarebird.parallel import Progress, run_all
 
 _RUNS = 40  # the most pieces that a text is cut into
 _READ = 20_000  # characters, beyond which no model looks
 _MIXTURES = 600  # scored for each row
-_FIRST, _FOLLOWED = 48, 12  # stretches of a wide row's columns, and those cut again in a round
+_NARROW, _STEPS = 200, 2_000  # Beyond these columns, a row is encoded once. Steps scored at once.
 _CELLS = 2_000_000  # in one batch of mixtures
 
 
@@ -47,50 +46,38 @@ def shapley_effects(
     )
     both = both.copy()  # which joins like columns into one block
 
-    def scores(rows: Ints, usual: Flags) -> Floats:
-        """For each row, with the columns that each line of `usual` marks left typical."""
-        own, given, p = both.iloc[rows], both.iloc[[-1] * len(rows)], []
-        for part in np.array_split(usual, 1 + usual.size * len(rows) // _CELLS):
-            every = scorer.apply(mixtures(own, given, part)).reshape(len(part), len(rows), -1)
-            p.append(every[:, np.arange(len(rows)), classes[rows]].T)
-        return np.hstack(p)
+    split = after_encoding(scorer) if width > _NARROW else None
+    if split and (sources := split[0].sources(typical)):
+        features, at = split[0].apply(both), both.columns.get_indexer(sources)
+
+        def paths(rows: Ints) -> Floats:
+            steps = np.array_split(np.arange(width + 1), 1 + width // _STEPS)
+            each = (
+                Switching(features[rows[0]], features[-1], own[at], s)
+                for own in turn
+                for s in steps
+            )
+            return np.concatenate([split[1].apply(X)[:, classes[rows[0]]] for X in each])
+
+        size = 1
+    else:
+        usual = (turn[:, None, :] >= np.arange(width + 1)[:, None]).reshape(-1, width)
+
+        def paths(rows: Ints) -> Floats:
+            own, given, p = both.iloc[rows], both.iloc[[-1] * len(rows)], []
+            for part in np.array_split(usual, 1 + usual.size // _CELLS):
+                every = scorer.apply(mixtures(own, given, part)).reshape(len(part), len(rows), -1)
+                p.append(every[:, np.arange(len(rows)), classes[rows]].T)
+            return np.hstack(p)
+
+        size = int(np.clip(_CELLS // usual.size, 1, 25))
 
     def effects(rows: Ints) -> Floats:
-        if width > _MIXTURES:
-            cells = both.iloc[[*rows, -1]].to_numpy(object, na_value=None)
-            path = _searched(partial(scores, rows), turn, cells[0] != cells[1])[None]
-        else:
-            usual = (turn[:, None, :] >= np.arange(width + 1)[:, None]).reshape(-1, width)
-            path = scores(rows, usual).reshape(len(rows), len(turn), -1)
-        return np.take_along_axis(np.diff(path, axis=2), turn[None], axis=2).mean(axis=1)
+        steps = np.diff(paths(rows).reshape(len(rows), len(turn), -1), axis=2)
+        return np.take_along_axis(steps, turn[None], axis=2).mean(axis=1)
 
-    size = 1 if width > _MIXTURES else int(np.clip(_CELLS // turn.size // (width + 1), 1, 25))
     batches = np.split(np.arange(len(frame)), np.arange(size, len(frame), size))
     return np.vstack(run_all(effects, batches, jobs, progress, "Explaining rows"))
-
-
-def _searched(scores: Callable[[Flags], Floats], turn: Ints, differs: Flags) -> Floats:
-    """The score after each switch of each order, for a row too wide to try them all.
-
-    The stretches over which it changes most are cut into four again and again. In any other, the
-    change is shared equally among the columns that differ from the typical row's.
-    """
-    width = turn.shape[1]
-    path, asked = np.full((len(turn), width + 1), np.nan), np.zeros((len(turn), width + 1), bool)
-    asked[:, np.linspace(0, width, _FIRST + 1).astype(int)] = True
-    while (new := asked & np.isnan(path)).any():
-        order, at = np.nonzero(new)
-        path[new] = scores(turn[order] >= at[:, None])[0]
-        for own, marks in zip(path, asked, strict=True):
-            known = np.flatnonzero(marks)
-            for n in np.argsort(-np.abs(np.diff(own[known])), kind="stable")[:_FOLLOWED]:
-                marks[np.linspace(known[n], known[n + 1], 5).astype(int)] = True
-        if asked.sum() > _MIXTURES:
-            break
-    for own, order in zip(path, turn, strict=True):
-        moved, known = np.r_[0, np.cumsum(differs[np.argsort(order)])], ~np.isnan(own)
-        own[:] = np.interp(moved, moved[known], own[known])
-    return path
 
 
 @dataclass(frozen=True)

@@ -41,10 +41,11 @@ def describe(name: str) -> Description:
         for names, meaning in re.findall(r"^(\w[\w, ]*).*((?:\n .*)*)", listed, re.M):
             meanings |= dict.fromkeys(re.findall(r"\w+", names), " ".join(meaning.split()))
     hidden = "random_state", *getattr(method, "ignores", ())
-    text = " ".join(_sections(type(method))[""].split())
+    line, text = entry(name), " ".join(_sections(type(method))[""].split())
+    if text.startswith(f"{type(method).__name__}("):  # A dataclass's docstring, if it has none.
+        text = f"{line.summary}{f' ({line.citation})' * bool(line.citation)}."
     return Description(
-        # A dataclass with no docstring is given its signature for one.
-        f"{entry(name).summary}." if text.startswith(f"{type(method).__name__}(") else text,
+        text,
         [
             Argument(key, default, meanings.get(key, ""))
             for key, default in method.get_params(deep=False).items()

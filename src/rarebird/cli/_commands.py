@@ -305,8 +305,13 @@ def methods(name: f.MethodName = None, as_json: f.Json = False) -> None:
     from rarebird import catalog
 
     entries = catalog.ENTRIES if name is None else [catalog.entry(name.lower())]
-    lines = [{"name": e.name, "slot": e.slot, "summary": e.summary} for e in entries]
+    lines: list[dict[str, Any]] = [
+        {"name": e.name, "slot": e.slot, "summary": e.summary} for e in entries
+    ]
     if as_json:
+        if name is not None:
+            about = catalog.describe(entries[0].name)
+            lines[0] |= {"text": about.text, "arguments": [a._asdict() for a in about.arguments]}
         print(json.dumps(lines, indent=1))
     elif name is None:
         show_table(lines)

@@ -30,10 +30,11 @@ class CleanText(TableStep):
     ----------
     urls, hashtags, numbers, emoticons, punctuation, mentions : bool
         Whether to remove these. Emoticons include emoji. An apostrophe leaves no gap.
-    lower : bool
     duplicates : bool
         Train on only the first of the rows that are then the same in every column and the label.
         A transformer cannot drop rows, so this applies only inside a recipe.
+    lower : bool
+        Whether to turn the text to lower case.
 
     Examples
     --------

@@ -15,6 +15,7 @@ from rarebird.forms._compose import (
     Calibration,
     Chain,
     ClassMap,
+    after_encoding,
     columns_read,
 )
 from rarebird.forms._encoding import CategoryCode, ColumnEncoding, DateCode, NumberCode, Scale
@@ -83,6 +84,7 @@ __all__ = [
     "TunedText",
     "Vote",
     "WordCode",
+    "after_encoding",
     "columns_read",
     "count_ngrams",
     "require",

@@ -8,6 +8,7 @@ from scipy import sparse
 from rarebird.arrays import Floats, Ints, Matrix, Rows, softmax
 from rarebird.forms._base import Form, require
 from rarebird.forms._columns import Keep
+from rarebird.forms._encoding import ColumnEncoding
 
 
 class Chain(Form, stored_as="chain"):
@@ -86,6 +87,19 @@ def columns_read(form: Form) -> set[str] | None:
     )
     each = [columns_read(part) for part in inner]
     return set().union(*filter(None, each)) if each and all(each) else None
+
+
+def after_encoding(form: Form) -> tuple[ColumnEncoding, Form] | None:
+    """The one encoding with which a form and all its members begin, if any, and the rest of it."""
+    if isinstance(form, ColumnEncoding):
+        return form, Chain(())
+    if isinstance(form, Chain) and form.steps and (found := after_encoding(form.steps[0])):
+        return found[0], Chain((found[1], *form.steps[1:]))
+    if isinstance(form, Blend):
+        each = [own for own in map(after_encoding, form.members) if own]
+        if len(each) == len(form.members) and len({own for own, _ in each}) == 1:
+            return each[0][0], Blend(tuple(rest for _, rest in each), form.weights)
+    return None
 
 
 class ClassMap(Form, stored_as="class-map"):

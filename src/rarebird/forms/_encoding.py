@@ -93,6 +93,16 @@ class ColumnEncoding(Form, stored_as="column-encoding"):
             X, [code.apply(X[n]) for n, code in pairs if not isinstance(code, NumberCode)]
         )
 
+    def sources(self, row: Rows) -> list[str] | None:
+        """The column behind each feature, given any one row. None if the features are sparse."""
+        codes = dict(zip(self.names, self.codes, strict=True))
+        numbers = {name: code for name, code in codes.items() if isinstance(code, NumberCode)}
+        blocks = {name: codes[name].apply(row[name]) for name in codes if name not in numbers}
+        if any(map(sparse.issparse, blocks.values())):
+            return None
+        flags = (name for name, code in numbers.items() if code.flag_blanks)
+        return [*numbers, *flags, *(name for name, own in blocks.items() for _ in own.T)]
+
     def join(self, X: Rows, others: list[Matrix]) -> Matrix:
         """Code the numbers of `X`, and put the other columns' blocks beside them."""
         pairs = zip(self.names, self.codes, strict=True)

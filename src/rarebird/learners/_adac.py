@@ -64,7 +64,7 @@ class AdaC1(_AdaC):
     """AdaC1 (Sun, 2007): the weights are multiplied by `exp(-say * cost * y * h)`.
 
     Ours, in all three: of more than two classes, each is boosted against the rest. Beyond 2,000
-    rows, a feature is cut at up to 511 places.
+    rows the features are binned, unless the class is too rare for that.
     """
 
     _inside, _outside = True, False

@@ -31,9 +31,10 @@ class PhotoNetwork(TrainsNetwork, NeuralLearner, FollowsPretraining):
         The share of the parameters, from the first, that stay as they are.
     epochs : int or None
         None is 8, or from scratch 30.
-    batch : int
     augment : bool or str
         The kind of view that each photo is given afresh in every epoch. True is "gentle".
+    batch : int
+        Photos in a step.
     """
 
     frozen: float = 0.0

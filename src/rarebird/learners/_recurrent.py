@@ -109,6 +109,6 @@ class Gru(NeuralLearner, FollowsPretraining):
 
 
 class Lstm(Gru):
-    """The same with an LSTM layer (Hochreiter and Schmidhuber, 1997)."""
+    """`gru` with an LSTM layer in its place (Hochreiter and Schmidhuber, 1997)."""
 
     _cell = "lstm"

@@ -26,6 +26,7 @@ class RepTree(Learner):
     folds : int
         One of this many stratified parts is held out.
     prune : bool
+        False leaves the tree as it grew.
     """
 
     leaf: int = 2

@@ -21,9 +21,10 @@ class SupportVectors(Learner):
     ----------
     c : float
         The inverse strength of the penalty.
-    kernel : "rbf" or "linear"
     gamma : float
         The Gaussian kernel's narrowness, relative to the rows' total variance.
+    kernel : str
+        "rbf" or "linear".
     """
 
     c: float = 1.0

@@ -68,9 +68,10 @@ class FineTunedEncoder(UsesEncoder, NeuralLearner, TextLearner):
         None is 2, or up to 8 for a small set.
     rate : float
         The peak learning rate at a width of 384. One twice as wide gets a quarter of it.
-    batch : int
     frozen : float
         The share of the layers, from the first, that stay as they are. The embeddings always do.
+    batch : int
+        Texts in a step.
     """
 
     epochs: int | None = None

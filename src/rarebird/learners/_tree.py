@@ -42,9 +42,10 @@ class DecisionTree(Learner):
 
     Parameters
     ----------
-    depth : int or None
     leaf : int
         The fewest rows in a leaf.
+    depth : int or None
+        None sets no limit.
     """
 
     depth: int | None = None

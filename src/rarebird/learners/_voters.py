@@ -11,12 +11,16 @@ from rarebird.learners._boosting import PLAIN, as_form, field
 from rarebird.learners._tree import grow, node_votes, summed
 from rarebird.method import new_seed
 
-_EXACT_ROWS, _BINS = 2_000, 511
+_EXACT_ROWS, _RARE_ROWS, _RARE_SHARE = 2_000, 200, 0.005
+_BINS = 50  # in which the smaller class's rows could be told from the others
 
 
 def voters(X: Matrix, member: Flags, depth: int, rng: np.random.Generator) -> "Exact | Binned":
-    """LightGBM is ten times as fast, but misses cuts near a feature's ends among few rows."""
-    return Exact(X, member, depth, rng) if len(member) <= _EXACT_ROWS else Binned(X, member, depth)
+    """LightGBM is many times as fast, but its bins and its guess at a leaf's rows hide a few."""
+    rare, rows = int(min(member.sum(), (~member).sum())), len(member)
+    if rows <= _EXACT_ROWS or rare < max(_RARE_ROWS, _RARE_SHARE * rows):
+        return Exact(X, member, depth, rng)
+    return Binned(X, member, depth, max(511, _BINS * rows // rare))
 
 
 class Exact:
@@ -39,10 +43,10 @@ class Exact:
 class Binned:
     """The rows are sorted into bins once. Least squares on labels of ±1 splits as Gini does."""
 
-    def __init__(self, X: Matrix, member: Flags, depth: int) -> None:
+    def __init__(self, X: Matrix, member: Flags, depth: int, bins: int) -> None:
         import lightgbm
 
-        settings = {"objective": "none", "learning_rate": 1, "max_bin": _BINS, **PLAIN}
+        settings = {"objective": "none", "learning_rate": 1, "max_bin": bins, **PLAIN}
         settings |= {"max_depth": depth, "num_leaves": 2 ** min(depth, 12)}
         settings |= {"min_data_in_leaf": 0, "min_sum_hessian_in_leaf": 1e-9}
         rows = lightgbm.Dataset(X, member, params=settings).construct()

@@ -53,6 +53,7 @@ class Pretrainer(TransformerMixin, TrainsNetwork):
     views : str
         The kind of random change that makes a view.
     temperature : float
+        Similarities are divided by this.
 
     Attributes
     ----------

@@ -56,7 +56,7 @@ class Fcl(SupCon):
 
 
 class Afcl(Fcl):
-    """The same, and the negatives add −eta × log(1 − p) (Vito and Stefanus, 2022).
+    """`fcl` whose negatives add −eta × log(1 − p) (Vito and Stefanus, 2022).
 
     Each sum is divided by its own count. The authors' code defaults to 0 for both, which is SupCon.
     """

@@ -75,6 +75,9 @@ def _unit(vectors: Floats, rng: np.random.Generator) -> Floats:
 
 
 class MultiClassCcr(Ccr):
-    """MC-CCR (Koziarski, 2020): each class faces an even sample of the larger ones, as grown."""
+    """MC-CCR (Koziarski, 2020): each class faces an even sample of the larger ones, as grown.
+
+    Dense.
+    """
 
     _by_rank = True

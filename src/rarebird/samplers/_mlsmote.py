@@ -22,9 +22,10 @@ class MlSmote(Sampler):
 
     Parameters
     ----------
-    k : int
     scale : bool
         Measure each column of numbers in its standard deviations.
+    k : int
+        The neighbours who vote.
     """
 
     by: str = "auto"

@@ -20,9 +20,10 @@ class Rbo(Radial):
     ----------
     gamma, step : float
         In the largest class's standard deviations.
-    tries : int
     k : int
         The seed's nearest rows that make up the potential, beside the seed.
+    tries : int
+        Steps tried from each seed.
     """
 
     gamma: float = 0.05
@@ -90,6 +91,9 @@ class Rbo(Radial):
 
 
 class MultiClassRbo(Rbo):
-    """MC-RBO (Krawczyk, 2020): each class faces an even sample of the larger ones, as grown."""
+    """MC-RBO (Krawczyk, 2020): each class faces an even sample of the larger ones, as grown.
+
+    Dense.
+    """
 
     _by_rank = True

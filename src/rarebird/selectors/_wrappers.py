@@ -23,14 +23,15 @@ def _balanced_likelihood(learner: Any, X: Matrix, y: Ints) -> float:
 class Forward(Selector):
     """Add the feature that most helps a learner's cross-validated log loss, until there are `k`.
 
-    With `k` at None it keeps half of the features, and at most 10. It must come before any sampler,
-    and refuses over 20,000 candidate sets.
+    It must come before any sampler, and refuses over 20,000 candidate sets.
 
     Parameters
     ----------
     learner : str
         A catalogued learner. It gets balanced class weights unless it sets `balance`.
     folds : int
+    k : int or None
+        The features kept. None is half of them, and at most 10.
     """
 
     learner: str = "logistic"
@@ -74,7 +75,13 @@ class Forward(Selector):
 
 
 class Backward(Forward):
-    """Drop the feature whose loss least hurts a learner's cross-validated log loss, down to `k`."""
+    """Drop the feature whose loss least hurts a learner's cross-validated log loss, down to `k`.
+
+    Parameters
+    ----------
+    k : int or None
+        The features kept. None is half of them, and at most 1,000.
+    """
 
     _most = 1_000
     _direction = "backward"

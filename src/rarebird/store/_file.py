@@ -12,7 +12,7 @@ from safetensors import numpy as tensors
 
 from rarebird.data import limits
 from rarebird.errors import RarebirdError
-from rarebird.files import StrPath, atomic
+from rarebird.files import StrPath, atomic, typed_path
 from rarebird.forms import require
 from rarebird.store._records import UnknownForm, flatten, rebuild
 from rarebird.study.model import AnyModel
@@ -47,7 +47,7 @@ def save_model(model: AnyModel, path: StrPath) -> None:
 
 
 def model_file(path: StrPath) -> Path:
-    file = Path(path).expanduser()
+    file = typed_path(path)
     return file / "model.rarebird" if file.is_dir() else file
 
 

@@ -76,6 +76,7 @@ class ScutRfe(Composite):
     k : int or None
         The features kept; None is half.
     learner : str
+        A catalogued learner.
     """
 
     k: int | None = None
@@ -107,13 +108,13 @@ class CnnSvm(UsesNetwork, Composite, TableLearner):
 
 
 class CnnKnn(CnnSvm):
-    """Likewise with `knn`."""
+    """Nearest neighbours on a frozen network's penultimate features."""
 
     _head = "knn"
 
 
 class CnnForest(CnnSvm):
-    """Likewise with `random-forest`."""
+    """A random forest on a frozen network's penultimate features."""
 
     _head = "random-forest"
 

@@ -24,7 +24,8 @@ class _Member(NamedTuple):
 
 _WIDTH = 40
 #: In a far wider table, the members but for these see only this many features, or half the rows.
-_SCREENED, _UNSCREENED = 500, ("logistic", "discriminant", "extra-trees")
+#: The trees among them find what a screen of means misses, such as a value that is bad both ways.
+_SCREENED, _UNSCREENED = 500, ("lightgbm", "extra-trees", "logistic", "discriminant")
 
 # The slowest come first, so that the cores finish together. Half-strength class weights let a
 # learner attend to rare classes; the runner takes their effect out of the probabilities again.

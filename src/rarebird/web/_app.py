@@ -13,6 +13,7 @@ from fastapi.staticfiles import StaticFiles
 
 from rarebird import __version__
 from rarebird.errors import RarebirdError
+from rarebird.files import typed_path
 from rarebird.store import load_model, model_file
 from rarebird.web import _training, _using
 from rarebird.web._context import Context
@@ -32,7 +33,7 @@ def make_app(
 ) -> FastAPI:
     """The ASGI app of `serve`. Without a `token`, it answers only to a loopback Host."""
     served = None if model is None else Service(load_model(model))
-    runs = Runs(Path(folder).expanduser().resolve())
+    runs = Runs(typed_path(folder).resolve())
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

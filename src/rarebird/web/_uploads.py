@@ -52,7 +52,7 @@ class Upload:
         ):
             raise RarebirdError(
                 f"{listing([name])} is no table, photo or zip of photos that rarebird reads. Save "
-                "a table as CSV, Excel, Parquet, JSON Lines, SPSS, Stata or ARFF."
+                f"a table as CSV, or as any of {', '.join(filter(None, READERS))}."
             )
         if any(sum(name.lower().endswith(kind) for name in names) > 1 for kind in (TABLES, ".zip")):
             raise RarebirdError("Give one table, one zip of photos, or one of each.")

@@ -85,6 +85,8 @@ def _data(data: Dataset) -> str:
 def _validation(data: Dataset, recipes: list[Recipe], folds: int) -> str:
     names = ", ".join(dict.fromkeys(recipe.steps[-1].name for recipe in recipes))
     selectors = dict.fromkeys(str(step) for recipe in recipes for step in recipe.in_slot("select"))
+    selecting = [recipe.steps[-1].name for recipe in recipes if recipe.in_slot("select")]
+    which = f" (for {', '.join(dict.fromkeys(selecting))})" * (len(selecting) < len(recipes))
     together = "identical rows and repeated identifiers" if data.together is not None else None
     together = f"each group of {data.groups_column!r}" if data.groups is not None else together
     return (
@@ -92,7 +94,8 @@ def _validation(data: Dataset, recipes: list[Recipe], folds: int) -> str:
         f"cross-validated in {folds} stratified folds"
         + (f" that kept {together} together" if together else "")
         + ". Imputation, scaling and encoding were fitted within each training fold."
-        + f" So was the selection of features, by {' and '.join(selectors)}." * bool(selectors)
+        + f" So was the selection of features, by {' and '.join(selectors)}{which}."
+        * bool(selectors)
     )
 
 

@@ -16,7 +16,7 @@ from rarebird.data.readers import read_table
 from rarebird.data.table import relabel
 from rarebird.data.write import csv_output, write_csv
 from rarebird.errors import RarebirdError, count, suggest
-from rarebird.files import StrPath, atomic
+from rarebird.files import StrPath, atomic, typed_path
 from rarebird.findings import Finding
 from rarebird.parallel import Progress, silent
 
@@ -75,7 +75,7 @@ def label(
     findings, path = list(table.findings), None
     save(frame)
     if output is not None and review:
-        path = _write_review(Path(output).expanduser(), review)
+        path = _write_review(typed_path(output), review)
     if review:
         rows = sum(line["rows"] for line in review)
         message = (

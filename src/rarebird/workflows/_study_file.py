@@ -10,6 +10,7 @@ from typing import Any
 from rarebird.catalog import SLOTS, Step, unbracket
 from rarebird.data.readers._text import read_text
 from rarebird.errors import RarebirdError, suggest
+from rarebird.files import typed_path
 from rarebird.study.published import read_references, spelt_names
 from rarebird.study.recipe import Recipe, pinned, pinned_encoding
 from rarebird.workflows._options import CompareOptions, check_options
@@ -30,7 +31,7 @@ def is_study(source: Any) -> bool:
 
 def read_study(source: str | Path) -> dict[str, Any]:
     """The file's settings, checked, with its paths taken from its own folder."""
-    path = Path(source).expanduser()
+    path = typed_path(source)
     try:
         given = tomllib.loads(read_text(path, None))
         given = _expanded(given, _names(given.get("names", {})), path.parent)
@@ -53,10 +54,10 @@ def read_study(source: str | Path) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:  # ours, and that for a number of 5,000 digits
         raise RarebirdError(f"In {path}: {error}") from error
     for key in {"data", "test", "photos", "unlabelled"} & settings.keys():
-        settings[key] = path.parent / Path(settings[key]).expanduser()
+        settings[key] = path.parent / typed_path(settings[key])
     aim, _, costs = settings.get("optimize", "").partition("=")
     if aim.strip().lower() == "cost":
-        settings["optimize"] = f"cost={path.parent / Path(costs.strip()).expanduser()}"
+        settings["optimize"] = f"cost={path.parent / typed_path(costs.strip())}"
     return settings
 
 

@@ -13,6 +13,7 @@ from rarebird.data.readers._memory import from_memory
 from rarebird.data.readers._photos import FOLDER as FOLDER
 from rarebird.data.table import Table
 from rarebird.errors import RarebirdError, suggest
+from rarebird.files import typed_path
 from rarebird.photos import ENDINGS
 
 #: For each file ending, the module and function that read it. Only text may be gzipped.
@@ -39,7 +40,7 @@ def read_table(source: Any, options: ReadOptions, *, every_row: bool = False) ->
         else from_memory(source)
     )
     if options.photos is not None:
-        root = Path(options.photos).expanduser()
+        root = typed_path(options.photos)
         try:
             _photos.join_photos(table, root, options.photo_id)
         except (RarebirdError, OSError) as error:
@@ -52,7 +53,7 @@ def read_table(source: Any, options: ReadOptions, *, every_row: bool = False) ->
 
 
 def _read(source: str | os.PathLike[str], options: ReadOptions, every_row: bool) -> Table:
-    path = Path(source).expanduser()
+    path = typed_path(source)
     try:
         table = _read_file(path, options)
     except (RarebirdError, OSError, EOFError, zlib.error) as error:
@@ -81,7 +82,7 @@ def _read_file(path: Path, options: ReadOptions) -> Table:
     if _ending(path) not in READERS:
         raise RarebirdError(
             f"{_ending(path)} is not a table format that rarebird reads. "
-            "Save it as CSV, Excel, Parquet, JSON Lines, SPSS, Stata, ARFF or KEEL."
+            f"Save it as CSV, or as any of {', '.join(filter(None, READERS))}."
         )
     if path.stat().st_size == 0:
         raise RarebirdError("The file is empty.")

@@ -1,14 +1,14 @@
-"""Writes reference.md from the catalogue and the methods' docstrings. It needs the deep extra."""
+"""Writes docs/reference.md from the catalogue and the methods' docstrings."""
 
 from collections import Counter
 from pathlib import Path
 
 from rarebird.catalog import ENTRIES, SLOTS, describe
 
-PAGE = Path(__file__).with_name("reference.md")
+PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 HEAD = """# Method reference
 
-<!-- Written by make_reference.py. Change a method's docstring, and run `make docs`. -->
+<!-- Change a method's docstring, and `make generated` writes this again. -->
 
 A method is given as `NAME` or `NAME:key=value,key=value`, and `rarebird methods NAME` prints its
 entry. An argument is explained where it first appears, and one shown with no value is None by
@@ -69,9 +69,10 @@ def section(slot):
         yield f"| `{line.name}`<br>`{name}` | {about[kind].text} | {'<br>'.join(cells)} |"
 
 
-def page():
-    return HEAD + "".join(f"{text}\n" for slot in SLOTS for text in section(slot))
+def files():
+    return {PAGE: HEAD + "".join(f"{text}\n" for slot in SLOTS for text in section(slot))}
 
 
 if __name__ == "__main__":
-    PAGE.write_text(page(), encoding="utf-8", newline="\n")
+    for path, text in files().items():
+        path.write_text(text, encoding="utf-8", newline="\n")

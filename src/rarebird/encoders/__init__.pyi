@@ -1,0 +1,21 @@
+# Written by `make generated`.
+from rarebird.encoders._clean import CleanText as CleanText
+from rarebird.encoders._columns import ColumnEncoder as ColumnEncoder
+from rarebird.encoders._encoder_file import EncoderFile as EncoderFile
+from rarebird.encoders._lexicon import LexiconScore as LexiconScore
+from rarebird.encoders._networks import TrainsNetwork as TrainsNetwork
+from rarebird.encoders._networks import UsesNetwork as UsesNetwork
+from rarebird.encoders._ngrams import NgramEncoder as NgramEncoder
+from rarebird.encoders._photos import EdgeSegmenter as EdgeSegmenter
+from rarebird.encoders._photos import MeanShiftSegmenter as MeanShiftSegmenter
+from rarebird.encoders._photos import PhotoEncoder as PhotoEncoder
+from rarebird.encoders._photos import RegionSegmenter as RegionSegmenter
+from rarebird.encoders._photos import ThresholdSegmenter as ThresholdSegmenter
+from rarebird.encoders._scale import embedding_scale as embedding_scale
+from rarebird.encoders._sentences import SentenceEncoder as SentenceEncoder
+from rarebird.encoders._sentences import UsesEncoder as UsesEncoder
+from rarebird.encoders._sequences import GroupZScore as GroupZScore
+from rarebird.encoders._sequences import SequenceTrends as SequenceTrends
+from rarebird.encoders._sequences import recurrent_inputs as recurrent_inputs
+from rarebird.encoders._useful import UsefulColumns as UsefulColumns
+from rarebird.encoders._weka_words import WekaWords as WekaWords

@@ -1,0 +1,24 @@
+# Written by `make generated`.
+from rarebird.samplers._base import Sampler as Sampler
+from rarebird.samplers._ccr import Ccr as Ccr
+from rarebird.samplers._ccr import MultiClassCcr as MultiClassCcr
+from rarebird.samplers._classic import Adasyn as Adasyn
+from rarebird.samplers._classic import BorderlineSmote as BorderlineSmote
+from rarebird.samplers._classic import RandomOverSampler as RandomOverSampler
+from rarebird.samplers._classic import RandomUnderSampler as RandomUnderSampler
+from rarebird.samplers._classic import Smote as Smote
+from rarebird.samplers._cvae import Cvae as Cvae
+from rarebird.samplers._mahalanobis import Mdo as Mdo
+from rarebird.samplers._mahalanobis import Swim as Swim
+from rarebird.samplers._mlsmote import MlSmote as MlSmote
+from rarebird.samplers._nras import Nras as Nras
+from rarebird.samplers._rbo import MultiClassRbo as MultiClassRbo
+from rarebird.samplers._rbo import Rbo as Rbo
+from rarebird.samplers._reweighing import Reweighing as Reweighing
+from rarebird.samplers._safe_level import SafeLevelSmote as SafeLevelSmote
+from rarebird.samplers._scut import Scut as Scut
+from rarebird.samplers._smom import Smom as Smom
+from rarebird.samplers._smote_nc import SmoteNC as SmoteNC
+from rarebird.samplers._somm import Somm as Somm
+from rarebird.samplers._source import SmoteSource as SmoteSource
+from rarebird.samplers._thin import ThinSampler as ThinSampler
