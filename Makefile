@@ -1,4 +1,5 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 
 .PHONY: demo test install generated
@@ -19,13 +20,14 @@ generated: .venv/dev
 	$(BIN)/python scripts/reference.py
 	$(BIN)/python scripts/stubs.py
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+.venv/pyvenv.cfg: .python-version
+	@$(PYTHON) --version || { echo "Install Python $(VERSION), or name it: make PYTHON=PATH"; exit 1; }
+	$(PYTHON) -m venv --clear .venv
 
-.venv/plain: pyproject.toml | $(BIN)/python
+.venv/plain: pyproject.toml .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet -e .
 	touch $@
 
-.venv/dev: pyproject.toml | $(BIN)/python
+.venv/dev: pyproject.toml .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet -e ".[dev]"
 	touch $@ .venv/plain

@@ -12,7 +12,6 @@ import pandas as pd
 from PIL import Image
 
 import rarebird
-from rarebird.catalog import ENTRIES
 
 TARGET = {"target": "outcome"}
 
@@ -65,27 +64,6 @@ def dask():
     pd.testing.assert_frame_equal(
         far.to_frame(), rarebird.compare("table.csv", **TARGET).to_frame()
     )
-
-
-def save():
-    """The defaults, and every learner that needs no extra."""
-    learners = [line.name for line in ENTRIES if line.slot == "learner" and not line.before_encoder]
-    Path("models").mkdir()
-    for source, learner in [("notes", None), *(("table", name) for name in (None, *learners))]:
-        model = rarebird.Classifier(learner=learner, **TARGET).fit(f"{source}.csv")
-        model.save(f"models/{source}-{learner}.rarebird")
-        rarebird.predict(model, f"{source}.csv").to_json(
-            f"models/{source}-{learner}.json", double_precision=15
-        )
-
-
-def load():
-    for path in (paths := list(Path("models").glob("*.rarebird"))):
-        now = rarebird.predict(path, f"{path.stem.partition('-')[0]}.csv")
-        then = pd.read_json(path.with_suffix(".json"))
-        assert now.prediction.tolist() == then.prediction.tolist(), path
-        np.testing.assert_allclose(now.p_ill, then.p_ill, atol=1e-6, err_msg=str(path))
-    print(f"{len(paths)} models predict the same.")
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import inspect
 import re
 import runpy
 from pathlib import Path
@@ -5,6 +6,7 @@ from typing import get_args
 
 import pytest
 
+import rarebird
 from rarebird import Classifier
 from rarebird.catalog import ENTRIES
 from rarebird.findings import Code
@@ -55,3 +57,8 @@ def test_links_lead_somewhere():
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     assert [p.name for p in (ROOT / "docs").glob("*.md") if f"(docs/{p.name})" not in readme] == []
+
+
+@pytest.mark.parametrize("name", [name for name in rarebird.__all__ if "Rarebird" not in name])
+def test_editors_can_read_every_public_signature(name):
+    assert inspect.signature(getattr(rarebird, name)).parameters

@@ -1,19 +1,19 @@
 """Names for the array types that the packages pass around."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Ints: TypeAlias = NDArray[np.integer[Any]]
-Flags: TypeAlias = NDArray[np.bool_]
-Array: TypeAlias = NDArray[Any]
+type Floats = NDArray[np.floating[Any]]
+type Ints = NDArray[np.integer[Any]]
+type Flags = NDArray[np.bool_]
+type Array = NDArray[Any]
 
 #: A dense array or a SciPy sparse matrix, one row per case.
-Matrix: TypeAlias = Any
+type Matrix = Any
 #: A `Matrix` or a pandas frame.
-Rows: TypeAlias = Any
+type Rows = Any
 
 
 def take_rows(rows: Rows, index: Ints | slice) -> Rows:

@@ -26,7 +26,7 @@ class Rule:
         if not self.accepts(value):
             raise RarebirdError(f"{name} must be {self.words}, not {value!r}.")
 
-    def or_none(self) -> "Rule":
+    def or_none(self) -> Rule:
         return Rule(lambda value: value is None or self.accepts(value), self.words)
 
 

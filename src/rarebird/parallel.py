@@ -7,15 +7,12 @@ from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
 from threading import Event
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import joblib
 from threadpoolctl import ThreadpoolController
 
 from rarebird.errors import RarebirdError
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 #: Called with what is being done, how many parts are finished, and how many there are.
 Progress = Callable[[str, int, int], None]
@@ -107,7 +104,7 @@ def work_alone() -> None:
     _blas().limit(limits=1)
 
 
-def run_all(
+def run_all[T, R](
     task: Callable[[T], R],
     items: Iterable[T],
     jobs: int | None,

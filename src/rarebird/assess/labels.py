@@ -12,7 +12,7 @@ from rarebird.assess.scores import mean_where_defined
 
 def joint_points(labels: Sequence[Scored], *, counts_only: bool = False) -> dict[str, float]:
     """The metrics without intervals, NaN where undefined."""
-    each = [
+    each: list[dict[str, Floats]] = [
         {name: np.array([x]) for name, x in own.points(counts_only=counts_only).items()}
         for own in labels
     ]

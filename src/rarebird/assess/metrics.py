@@ -45,7 +45,7 @@ class Scored:
     #: A frame of each row's group in each sensitive column.
     sensitive: Any = None
 
-    def take(self, rows: Ints) -> "Scored":
+    def take(self, rows: Ints) -> Scored:
         y, p, decided = self.y[rows], self.p[rows], self.decided[rows]
         return Scored(y, p, decided, self.positive, costs=self.costs)
 

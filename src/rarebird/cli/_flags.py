@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -218,13 +218,11 @@ JOINING = _group(photos=Photos, photo_id=PhotoId)
 READING = [*FILE, *CELLS, *_group(dates=Dates), *JOINING]
 _FORCE = _group(force=(Force, False))
 
-_Command = TypeVar("_Command", bound=Callable[..., None])
 
-
-def taking(*groups: list[Parameter]) -> Callable[[_Command], _Command]:
+def taking[Command: Callable[..., None]](*groups: list[Parameter]) -> Callable[[Command], Command]:
     """Give a command --force and these groups of flags, which it gets in `**shared`."""
 
-    def add(command: _Command) -> _Command:
+    def add(command: Command) -> Command:
         own = [*signature(command).parameters.values()][:-1]
         every = [*own, *_FORCE, *(flag for group in groups for flag in group)]
         vars(command)["__signature__"] = Signature(every)

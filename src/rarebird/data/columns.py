@@ -233,7 +233,7 @@ def _categories(
     return column, levels.categorical()
 
 
-def describe(column: Column, values: "pd.Series") -> Column:
+def describe(column: Column, values: pd.Series) -> Column:
     """Add what a model remembers of a column's training rows: its levels and typical value."""
     if column.kind == "category":
         rows = counts(values.cat.codes.to_numpy(np.intp), len(values.cat.categories))

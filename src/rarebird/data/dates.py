@@ -102,6 +102,6 @@ def _seconds(parts: dict[str, Floats]) -> Floats:
     return np.where(real, minutes * 60 + parts["second"], np.nan)
 
 
-def as_datetimes(seconds: Floats) -> "pd.Series":
+def as_datetimes(seconds: Floats) -> pd.Series:
     stamps = np.nan_to_num(seconds).astype(np.int64).astype("datetime64[s]")
     return pd.Series(np.where(np.isnan(seconds), np.datetime64("NaT", "s"), stamps))

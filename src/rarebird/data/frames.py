@@ -19,7 +19,7 @@ from rarebird.findings import Finding
 TEXT = pd.ArrowDtype(pa.large_string())
 
 
-def is_prose(values: "pd.Series") -> bool:
+def is_prose(values: pd.Series) -> bool:
     """Whether a column is free text, which rarebird's reader marks with Arrow's string type."""
     return isinstance(values.dtype, pd.ArrowDtype) and values.dtype.type is str
 

@@ -50,7 +50,7 @@ def holds_photos(table: Table, name: str) -> bool:
     return len(named) > len(some) / 2 and any(there)
 
 
-def read_photos(table: Table, name: str, cells: Cells, findings: list[Finding]) -> "pd.Series":
+def read_photos(table: Table, name: str, cells: Cells, findings: list[Finding]) -> pd.Series:
     """Each photo is read through once. One that cannot be is named, and counts as blank."""
     codes, paths = distinct(as_text(cells))
 
@@ -75,7 +75,7 @@ def read_photos(table: Table, name: str, cells: Cells, findings: list[Finding]) 
     )
 
 
-def near_duplicates(column: "pd.Series") -> Ints:
+def near_duplicates(column: pd.Series) -> Ints:
     """A code for each set of photos that look the same, and -1 for the others."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
@@ -104,7 +104,7 @@ def near_duplicates(column: "pd.Series") -> Ints:
     return np.where((size > 1) & (size <= max(50, n / 20)), sets, -1)
 
 
-def nearly_among(photos: "pd.Series", others: "pd.Series") -> Flags:
+def nearly_among(photos: pd.Series, others: pd.Series) -> Flags:
     """Which of `photos` look the same as one of `others`."""
     old, new = np.split(near_duplicates(pd.concat([others, photos])), [len(others)])
     return np.isin(new, old[old >= 0])

@@ -230,7 +230,7 @@ def metadata_of(table: Table, names: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(columns, range(table.n_rows))
 
 
-def _levels(table: Table, name: str) -> "pd.Series":
+def _levels(table: Table, name: str) -> pd.Series:
     text = category_text(Column(name, "category"), table.columns[name])
     return pd.Series(find_levels(text).categorical())
 

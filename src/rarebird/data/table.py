@@ -54,7 +54,7 @@ class Table:
     measures: dict[str, dict[float, str]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, names: Sequence[object], columns: Iterable[Cells], **details: Any) -> "Table":
+    def of(cls, names: Sequence[object], columns: Iterable[Cells], **details: Any) -> Table:
         """Give columns tidy, distinct names and one of the types above."""
         limits.check_shape(0, len(names))
         table = cls({}, 0, **details)
@@ -159,7 +159,7 @@ def _standard(cells: Cells, name: str) -> Cells:
         return cells.cast(pa.duration("s"), safe=False).cast(pa.int64())
     try:
         text = cells.cast(pa.large_string())
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # lists, records, raw bytes
+    except pa.ArrowInvalid, pa.ArrowNotImplementedError:  # lists, records, raw bytes
         text = pa.array([v if v is None else str(v) for v in cells.to_pylist()], pa.large_string())
     if (
         text.nbytes > limits.CELL_LENGTH

@@ -42,7 +42,8 @@ def fit_layer(members: Floats, y: Ints, among: Ints, aim: Aim, seed: int) -> Lay
     likelihood = members[:, np.arange(len(y)), y].astype(np.float64)
     # A class that a fold never saw says nothing about how good that fold's members are.
     taught = weights * likelihood.any(axis=0)
-    mixture = blend_weights(likelihood, taught, converge=len(y) - np.bincount(y).max() >= _PLENTY)
+    rare_rows = len(y) - int(np.bincount(y).max())
+    mixture = blend_weights(likelihood, taught, converge=rare_rows >= _PLENTY)
     blended = np.einsum("m,mnk->nk", mixture, members)
     calibration = calibrate(blended, y, taught, shares)
     return Layer(mixture, calibration, aim.rule(calibration.apply(blended), y, weights, shares))

@@ -92,7 +92,7 @@ class ColumnEncoder(TransformerMixin, Method):
         return named_table(self, X, reset=reset, accept_sparse="csr")
 
     def _encode(
-        self, values: "pd.Series", y: Ints | None, rng: np.random.Generator
+        self, values: pd.Series, y: Ints | None, rng: np.random.Generator
     ) -> tuple[Form, Matrix] | None:
         """The code of a column other than numbers and its training rows, if it is of use."""
         if values.dtype.kind == "M":
@@ -105,15 +105,15 @@ class ColumnEncoder(TransformerMixin, Method):
         return self._encode_category(values, y, rng)
 
     def _encode_photos(
-        self, values: "pd.Series", rng: np.random.Generator
+        self, values: pd.Series, rng: np.random.Generator
     ) -> tuple[Form, Matrix] | None:
         return None
 
-    def _encode_text(self, values: "pd.Series", y: Ints | None) -> tuple[Form, Matrix] | None:
+    def _encode_text(self, values: pd.Series, y: Ints | None) -> tuple[Form, Matrix] | None:
         return None
 
     def _encode_category(
-        self, values: "pd.Series", y: Ints | None, rng: np.random.Generator
+        self, values: pd.Series, y: Ints | None, rng: np.random.Generator
     ) -> tuple[Form, Floats] | None:
         codes, seen = pd.factorize(values)
         rows = np.bincount(codes + 1, minlength=len(seen) + 1)

@@ -35,7 +35,7 @@ class NgramEncoder(TextEncoder):
     characters: bool = True
     _rules = {"min_rows": whole(1), "features": whole(1), "characters": FLAG}
 
-    def _encode_text(self, values: "pd.Series", y: Ints | None) -> tuple[Form, Matrix] | None:
+    def _encode_text(self, values: pd.Series, y: Ints | None) -> tuple[Form, Matrix] | None:
         texts = values.fillna("").tolist()
         blocks = [
             count_ngrams(texts[start : start + _TEXTS], characters=self.characters)

@@ -44,7 +44,7 @@ class PhotoEncoder(UsesNetwork, NgramEncoder):
         return replace(self.start(), pooled=self.pooled)
 
     def _encode_photos(
-        self, values: "pd.Series", rng: np.random.Generator
+        self, values: pd.Series, rng: np.random.Generator
     ) -> tuple[Form, Matrix] | None:
         if not len(there := values.dropna()):
             return None

@@ -53,7 +53,7 @@ class SentenceEncoder(UsesEncoder, TextEncoder):
     depths: int = 3
     _rules = {"depths": whole(1)}
 
-    def _encode_text(self, values: "pd.Series", y: Ints | None) -> tuple[Form, Matrix] | None:
+    def _encode_text(self, values: pd.Series, y: Ints | None) -> tuple[Form, Matrix] | None:
         if not (texts := written(values)[0]):
             return None
         encoder = Pretrained.of(self.encoder(), self.tokens, self.depths)

@@ -29,7 +29,7 @@ class WekaWords(TextEncoder):
     def serves_all_labels(self, X: Rows) -> bool:
         return False
 
-    def _encode_text(self, values: "pd.Series", y: Ints | None) -> tuple[Form, Matrix] | None:
+    def _encode_text(self, values: pd.Series, y: Ints | None) -> tuple[Form, Matrix] | None:
         words, rows = weka_words(values)
         if not len(words):
             return None
@@ -38,6 +38,6 @@ class WekaWords(TextEncoder):
         classes = np.zeros_like(rows) if y is None else y[rows]
         for label in np.unique(classes):
             times = np.bincount(codes[classes == label], minlength=len(kept))
-            kept |= times >= max(np.sort(times)[-self.words :][0], 1)
+            kept |= times >= max(int(np.sort(times)[-self.words :][0]), 1)
         code = WordCode(tuple(sorted(found.dictionary.filter(kept).to_pylist())))
         return code, code.apply(values)

@@ -9,7 +9,7 @@ from rarebird.arrays import Matrix, Rows
 class Record:
     """A frozen dataclass that a model file can hold, under the stable name given by `stored_as`."""
 
-    by_name: ClassVar[dict[str, type["Record"]]] = {}
+    by_name: ClassVar[dict[str, type[Record]]] = {}
     stored_as: ClassVar[str]
 
     def __init_subclass__(cls, stored_as: str | None = None, **kwargs: Any) -> None:
@@ -19,7 +19,7 @@ class Record:
             cls.stored_as = stored_as
             Record.by_name[stored_as] = cls
 
-    def parts(self) -> Iterator["Record"]:
+    def parts(self) -> Iterator[Record]:
         """This record and all those inside it."""
         yield self
         for value in (getattr(self, field.name) for field in fields(self)):  # type: ignore[arg-type]

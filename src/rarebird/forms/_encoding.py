@@ -68,7 +68,7 @@ class CategoryCode(Form, stored_as="category-code"):
     def _position(self) -> dict[str, int]:
         return {level: i for i, level in enumerate(self.levels)}
 
-    def positions(self, column: "pd.Series") -> Ints:
+    def positions(self, column: pd.Series) -> Ints:
         codes, values = pd.factorize(column)
         other = len(self.levels)
         found = [self._position.get(str(value), other) for value in values.tolist()]

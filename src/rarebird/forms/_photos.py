@@ -66,7 +66,7 @@ class Backbone(Record, stored_as="backbone"):
         network.set_state(state)
         return network
 
-    def with_state(self, state: Mapping[str, Floats], *, whole: bool = False) -> "Backbone":
+    def with_state(self, state: Mapping[str, Floats], *, whole: bool = False) -> Backbone:
         """After training. With the `whole` state, it needs no pretrained weights any more."""
         every = dict(zip(self.names, self.values, strict=True)) | dict(state)
         own = replace(self, names=tuple(every), values=tuple(every.values()), encoder=None)

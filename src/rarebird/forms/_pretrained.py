@@ -26,7 +26,7 @@ class Pretrained(Record, stored_as="pretrained"):
     def check(self) -> None:
         require(self.tokens > 2 and 0 < self.depths <= 100, "an encoder reads nothing")
 
-    def embed(self, texts: Sequence[str], tuned: "TunedText | None" = None) -> Floats:
+    def embed(self, texts: Sequence[str], tuned: TunedText | None = None) -> Floats:
         encoder = find_encoder(self.name, self.revision, self.digest)
         from rarebird.neural.text import embed
 

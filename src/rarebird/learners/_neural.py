@@ -39,15 +39,13 @@ class NeuralLearner(Learner):
         super().check_parameters()
         self._teaching().check_parameters()
 
-    def _lesson(
-        self, y: Ints, weights: Floats, rng: np.random.Generator, held: int = 0
-    ) -> "Lesson":
+    def _lesson(self, y: Ints, weights: Floats, rng: np.random.Generator, held: int = 0) -> Lesson:
         require_extra("torch", self.title)
         from rarebird.neural.classifier import Lesson
 
         return Lesson(y, weights, len(self.classes_), self._teaching(), rng, held)
 
-    def _taught(self, head: "Head") -> Linear:
+    def _taught(self, head: Head) -> Linear:
         self.tilt_, self.losses_ = self.tilt_ * head.tilt, head.losses
         return Linear(head.weights, head.bias, "softmax")
 

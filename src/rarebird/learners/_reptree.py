@@ -69,15 +69,15 @@ class RepTree(Learner):
         for node in splits:
             alive[left[node]] |= alive[node] and left[node] >= 0
             alive[right[node]] = alive[node] and left[node] >= 0
-        place, counts = np.cumsum(alive) - 1, counts.sum(axis=1)[alive]
+        place, totals = np.cumsum(alive) - 1, counts.sum(axis=1)[alive]
         kept = SimpleNamespace(
-            node_count=len(counts),
+            node_count=len(totals),
             children_left=np.where(left < 0, -1, place[left])[alive],
             children_right=np.where(left < 0, -1, place[right])[alive],
             feature=tree.feature[alive],
             threshold=tree.threshold[alive],
         )
-        return kept, counts / counts.sum(axis=1, keepdims=True)
+        return kept, totals / totals.sum(axis=1, keepdims=True)
 
 
 class WekaBagging(RepTree):

@@ -15,7 +15,7 @@ _EXACT_ROWS, _RARE_ROWS, _RARE_SHARE = 2_000, 200, 0.005
 _BINS = 50  # in which the smaller class's rows could be told from the others
 
 
-def voters(X: Matrix, member: Flags, depth: int, rng: np.random.Generator) -> "Exact | Binned":
+def voters(X: Matrix, member: Flags, depth: int, rng: np.random.Generator) -> Exact | Binned:
     """LightGBM is many times as fast, but its bins and its guess at a leaf's rows hide a few."""
     rare, rows = int(min(member.sum(), (~member).sum())), len(member)
     if rows <= _EXACT_ROWS or rare < max(_RARE_ROWS, _RARE_SHARE * rows):

@@ -51,7 +51,7 @@ class ConditionalVae(nn.Module):
         (numbers, *hot), variance = x.split(self.sizes, dim=1), self.variance()
         loss = ((numbers - means) ** 2 / variance + variance.log()).sum(dim=1).mean() / 2
         loss = loss + (mean**2 + log_variance.exp() - 1 - log_variance).sum(dim=1).mean() / 2
-        return loss + sum(map(cross_entropy, scores, hot))
+        return loss + sum(map(cross_entropy, scores, hot, strict=True))
 
     def sample(self, condition: int, n: int, rng: np.random.Generator) -> tuple[Floats, list[Ints]]:
         with torch.no_grad(), threads(1):

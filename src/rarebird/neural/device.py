@@ -5,13 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from rarebird.errors import RarebirdError
 from rarebird.extras import require_extra
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 _ASKED: ContextVar[str] = ContextVar("device", default="auto")
 
@@ -31,7 +28,7 @@ def running_on(device: object) -> Iterator[None]:
         _ASKED.reset(token)
 
 
-def takes_device(verb: Callable[P, R]) -> Callable[P, R]:
+def takes_device[**P, R](verb: Callable[P, R]) -> Callable[P, R]:
     """Run a function on the device that its keyword `device` names."""
 
     @wraps(verb)

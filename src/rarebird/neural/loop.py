@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,8 +16,6 @@ from rarebird.neural import Losses, ranks
 from rarebird.neural.checkpoint import Checkpoint
 from rarebird.neural.device import reduced_precision
 from rarebird.parallel import tick
-
-Batch = TypeVar("Batch")
 
 _FEW_STEPS = 100
 _TIMED, _LONG = 2.0, 60.0  # seconds: of steps that give the pace, and of a run worth announcing
@@ -89,7 +87,7 @@ class _Pace:
         tick(self._stage, done, total)
 
 
-def train(
+def train[Batch](
     network: nn.Module,
     rates: Sequence[tuple[nn.Module, float]],
     batches: Callable[[int], Sequence[Batch]],
@@ -183,7 +181,7 @@ def train(
 
 
 @torch.no_grad()
-def _settle(
+def _settle[Batch](
     norms: Sequence[Any], loss: Callable[[Batch], Tensor], batches: Sequence[Batch]
 ) -> None:
     """Batch norm's running statistics lag far behind a short run, so they are taken afresh."""

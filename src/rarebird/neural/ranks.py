@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -17,8 +17,6 @@ from torch import distributed as dist
 from rarebird.arrays import Ints
 from rarebird.neural.device import chosen_device, running_on
 from rarebird.parallel import worker_count
-
-T = TypeVar("T")
 
 _PLACE: ContextVar[tuple[int, int]] = ContextVar("place", default=(0, 1))
 
@@ -84,7 +82,7 @@ def average_gradients(parameters: Sequence[Tensor]) -> None:
         own.copy_(mean.view(own.shape))
 
 
-def from_first(value: T) -> T:
+def from_first[T](value: T) -> T:
     """The first process's `value`, in all of them."""
     held: list[Any] = [value]
     if size() > 1:

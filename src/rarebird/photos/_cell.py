@@ -23,7 +23,7 @@ class Photo(NamedTuple):
     #: Applied in order whenever it is read, each as NAME or NAME:number:number.
     edits: tuple[str, ...] = ()
 
-    def edited(self, edit: str) -> "Photo":
+    def edited(self, edit: str) -> Photo:
         return self._replace(edits=(*self.edits, edit))
 
     @property

@@ -116,7 +116,7 @@ def _decoded(content: bytes, side: int) -> Any:
                 Image.new("RGBA", image.size, "white"), image.convert("RGBA")
             )
         return image.convert("RGB").resize((side, side), Image.Resampling.BICUBIC, reducing_gap=3)
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+    except Image.DecompressionBombError, Image.DecompressionBombWarning:
         raise large from None
     except _DAMAGE as error:
         raise Unreadable("is damaged, or is no photo") from error

@@ -145,7 +145,7 @@ class Photos(Subject):
 
     @classmethod
     @contextmanager
-    def of(cls, column: "pd.Series", method: Any, sides: tuple[int, int]) -> Iterator["Photos"]:
+    def of(cls, column: pd.Series, method: Any, sides: tuple[int, int]) -> Iterator[Photos]:
         if not (photos := [own for own in photos_in(column) if own]):
             raise RarebirdError(f"There is no photo in {column.name!r} to pretrain on.")
         start = method.start_for(photos, sides)

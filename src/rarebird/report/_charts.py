@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _UNIT = (-0.02, 1.02)
 
 
-def draw_charts(report: "Report") -> dict[str, Markup]:
+def draw_charts(report: Report) -> dict[str, Markup]:
     drawn = {"calibration": _calibration, "decision": _decision}
     if report.curves.ranking:
         drawn |= {"precision_recall": _precision_recall, "roc": _roc}
@@ -36,7 +36,7 @@ def draw_charts(report: "Report") -> dict[str, Markup]:
     return charts | fairness_charts(report.fairness)
 
 
-def label_chart(reports: "list[Report]") -> Markup:
+def label_chart(reports: list[Report]) -> Markup:
     """Each label's average precision, beside its share of the rows."""
 
     def draw(axes: Axes) -> None:
@@ -51,7 +51,7 @@ def label_chart(reports: "list[Report]") -> Markup:
     return by_row("labels", [own.target for own in reports], "Average precision", draw)
 
 
-def _robustness(curves: "list[Curve]", axis: str, axes: Axes) -> None:
+def _robustness(curves: list[Curve], axis: str, axes: Axes) -> None:
     lines = []
     for curve, colour in zip(curves, COLOURS, strict=False):
         value, low, high = np.array([list(vars(own).values()) for own in curve.scores], float).T
@@ -69,12 +69,12 @@ def _dot(axes: Axes, x: float, y: float, colour: str) -> Line2D:
     ]
 
 
-def _rule_label(report: "Report") -> str:
+def _rule_label(report: Report) -> str:
     threshold = report.decision["threshold"]
     return "the model's decisions" if threshold is None else f"saved threshold, {threshold:.4g}"
 
 
-def _precision_recall(axes: Axes, report: "Report") -> None:
+def _precision_recall(axes: Axes, report: Report) -> None:
     lines, curves = [], report.curves.ranking
     for curve, colour in zip(curves, COLOURS, strict=False):
         x, y = [0, *curve.recall], [curve.precision[0], *curve.precision]
@@ -89,7 +89,7 @@ def _precision_recall(axes: Axes, report: "Report") -> None:
     legend(axes, lines, "best")
 
 
-def _roc(axes: Axes, report: "Report") -> None:
+def _roc(axes: Axes, report: Report) -> None:
     lines, curves = [], report.curves.ranking
     for curve, colour in zip(curves, COLOURS, strict=False):
         (line,) = axes.plot([0, *curve.false_positive_rate], [0, *curve.recall], color=colour)
@@ -103,7 +103,7 @@ def _roc(axes: Axes, report: "Report") -> None:
     legend(axes, lines, "lower right")
 
 
-def _threshold_line(axes: Axes, report: "Report") -> list[tuple[Line2D, str]]:
+def _threshold_line(axes: Axes, report: Report) -> list[tuple[Line2D, str]]:
     threshold = report.decision["threshold"]
     if threshold is None:
         return []
@@ -115,7 +115,7 @@ def _threshold_line(axes: Axes, report: "Report") -> list[tuple[Line2D, str]]:
     ]
 
 
-def _calibration(axes: Axes, report: "Report") -> None:
+def _calibration(axes: Axes, report: Report) -> None:
     bins = report.curves.calibration
     observed, rows = np.array(bins.observed), np.array(bins.rows)
     # Wilson's interval
@@ -133,7 +133,7 @@ def _calibration(axes: Axes, report: "Report") -> None:
     legend(axes, lines, "lower right")
 
 
-def _decision(axes: Axes, report: "Report") -> None:
+def _decision(axes: Axes, report: Report) -> None:
     curve = report.curves.decision
     model, everyone = 100 * np.array(curve.model), 100 * np.array(curve.flag_all)
     lines = [

@@ -21,7 +21,7 @@ _MOST_ROWS, _MOST_PANELS = 40, 12
 _VERDICTS = {"better": COLOURS[2], "worse": COLOURS[1], "unclear": COLOURS[0]}
 
 
-def draw_comparison(report: "Comparison") -> dict[str, Markup]:
+def draw_comparison(report: Comparison) -> dict[str, Markup]:
     title, base = METRICS[report.metric][0], report.baseline
     level = None if base is None else base.metrics[report.metric].value
     charts = {}
@@ -42,7 +42,7 @@ def draw_comparison(report: "Comparison") -> dict[str, Markup]:
     return charts | size_charts(report)
 
 
-def _differences(lines: "list[Result]", axes: Axes) -> None:
+def _differences(lines: list[Result], axes: Axes) -> None:
     value, low, high = np.array([list(vars(line.difference).values()) for line in lines]).T
     colours, rows = [_VERDICTS[line.verdict] for line in lines], np.arange(len(lines))
     axes.axvline(0, color=GREY, linestyle="--", linewidth=1)
@@ -50,7 +50,7 @@ def _differences(lines: "list[Result]", axes: Axes) -> None:
     axes.scatter(value, rows, c=colours, zorder=3)
 
 
-def _effect(effect: "Effect", baseline: float | None, axes: Axes) -> None:
+def _effect(effect: Effect, baseline: float | None, axes: Axes) -> None:
     rows = np.arange(len(effect.levels))
     if baseline is not None:
         axes.axvline(baseline, color=GREY, linestyle="--", linewidth=1)

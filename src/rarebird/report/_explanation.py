@@ -49,7 +49,10 @@ class Case:
             return base64.b64encode(packed.getvalue()).decode()
 
         for photo, heat in self.heat.values():
-            image, share = pixels(photo, _SIDE), (heat / max(np.abs(heat).max(), 0.25)).astype("f4")
+            image, share = (
+                pixels(photo, _SIDE),
+                (heat / np.abs(heat).max(initial=0.25)).astype("f4"),
+            )
             fine = np.asarray(
                 Image.fromarray(share).resize((_SIDE, _SIDE), Image.Resampling.BICUBIC)
             ).clip(-1, 1)[..., None]

@@ -37,7 +37,7 @@ class Pretraining(Document):
 
         return render("pretraining.html", r=self, curves=self._curves(), map=self._map())
 
-    def _curves(self) -> "Markup":
+    def _curves(self) -> Markup:
         from rarebird.report._drawing import COLOURS, drawing
 
         def draw(figure: Any) -> None:
@@ -56,7 +56,7 @@ class Pretraining(Document):
 
         return drawing("epochs", (9, 2.7), draw)
 
-    def _map(self) -> "Markup":
+    def _map(self) -> Markup:
         import pandas as pd
 
         from rarebird.report._drawing import COLOURS, GREY, chart, shortened

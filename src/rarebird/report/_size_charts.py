@@ -22,7 +22,7 @@ _Panels = dict[str, dict[str, dict[int, "Result"]]]
 _ACROSS, _MOST = 4, 24
 
 
-def size_charts(report: "Comparison") -> dict[str, Markup]:
+def size_charts(report: Comparison) -> dict[str, Markup]:
     """Named `size-METRIC`. There are none unless some selector was tried at several sizes."""
     panels: _Panels = {}
     several = (
@@ -56,7 +56,7 @@ def size_charts(report: "Comparison") -> dict[str, Markup]:
     }
 
 
-def _draw(report: "Comparison", panels: _Panels, metric: str, figure: Figure) -> None:
+def _draw(report: Comparison, panels: _Panels, metric: str, figure: Figure) -> None:
     across, height = min(_ACROSS, len(panels)), figure.get_figheight()
     margins = {"left": 0.08, "right": 0.99, "bottom": 0.55 / height, "top": 1 - 0.75 / height}
     grid = figure.add_gridspec(

@@ -40,7 +40,7 @@ def scored_rows(about: dict[str, Any]) -> str:
     }[about["kind"]]
 
 
-def summary(report: "Report") -> list[str]:
+def summary(report: Report) -> list[str]:
     name = repr(report.positive)
     at = [entry["label"] for entry in report.classes].index(report.positive)
     own, lines = report.classes[at], []
@@ -89,7 +89,7 @@ def summary(report: "Report") -> list[str]:
     ]
 
 
-def encoders_used(reports: "list[Report]") -> list[str]:
+def encoders_used(reports: list[Report]) -> list[str]:
     lines = [
         f"It uses the pretrained encoder {own['name']}, "
         + (
@@ -105,7 +105,7 @@ def encoders_used(reports: "list[Report]") -> list[str]:
     return list(dict.fromkeys(lines))
 
 
-def methods(report: "Report", training: str) -> str:
+def methods(report: Report, training: str) -> str:
     about = report.validation
     scoring = f"Performance was estimated from {scored_rows(report.validation)}"
     if part := {"cross-validation": "fold", "one-fold": "part"}.get(about["kind"]):

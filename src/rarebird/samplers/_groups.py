@@ -33,6 +33,6 @@ def class_by_group(
     group = np.where(rows[group] < _LEAST, rows.argmax(), group)
     pairs, cells = np.unique(y * len(rows) + group, return_inverse=True)
     return cells, [
-        f"{names[k]}, {', '.join(combinations[g])}"
+        f"{names[int(k)]}, {', '.join(combinations[int(g)])}"
         for k, g in zip(*np.divmod(pairs, len(rows)), strict=True)
     ]

@@ -84,7 +84,7 @@ class Space:
             return seconds / _DAY
         try:
             codes = pd.factorize(column, use_na_sentinel=False)[0]
-        except (TypeError, NotImplementedError):  # lists or arrays in the cells
+        except TypeError, NotImplementedError:  # lists or arrays in the cells
             return None
         if 1 <= codes.max() < max(2, 0.9 * len(codes) - 1):
             self._nominals.append(_Nominal([j], codes))
@@ -135,7 +135,7 @@ class Space:
     def points(self) -> Matrix:
         """The scaled numbers, then the categories, in which a mismatch is a distance of 1."""
         centre, spread = self._scale
-        blocks = [((self._filled - centre[:, None]) / spread[:, None]).T]
+        blocks: list[Matrix] = [((self._filled - centre[:, None]) / spread[:, None]).T]
         for nominal in self._nominals:
             rows = np.bincount(nominal.codes)
             common = np.argsort(-rows, kind="stable")[: min((rows > 0).sum(), _LEVELS)]
@@ -214,13 +214,13 @@ class Space:
                         out[:, j] = self.X[rows, j]
         return out
 
-    def _followed(self, column: "pd.Series", kept: int, j: int, new: Floats) -> Any:
+    def _followed(self, column: pd.Series, kept: int, j: int, new: Floats) -> Any:
         """Column `j`'s first rows, and then the new values in its type."""
         if column.dtype == np.float64:
             return np.concatenate([column.to_numpy()[:kept], new])
         return pd.concat([column.iloc[:kept], self._typed(j, column.dtype, new)], ignore_index=True)
 
-    def _typed(self, j: int, kind: Any, values: Floats) -> "pd.Series":
+    def _typed(self, j: int, kind: Any, values: Floats) -> pd.Series:
         if kind.kind != "M":
             return pd.Series(within(values, kind)).astype(kind)
         stamps = pd.Series((values * (_DAY if j in self._days else 1)).astype("datetime64[s]"))

@@ -3,7 +3,7 @@
 from dataclasses import fields
 from functools import cache
 from types import UnionType
-from typing import Any, Union, get_args, get_origin, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -88,11 +88,11 @@ def _conforms(value: Any, hint: Any) -> bool:
             and value.dtype.kind in _ARRAY_KINDS[hint]
             and not np.isnan(value).any()
         )
-    if origin in (Union, UnionType):
+    if origin is UnionType:
         return any(_conforms(value, part) for part in parts)
     if origin is tuple:
         if not isinstance(value, tuple):
             return False
         each = [parts[0]] * len(value) if parts[-1] is ... else parts
-        return len(each) == len(value) and all(map(_conforms, value, each))
+        return len(each) == len(value) and all(map(_conforms, value, each, strict=True))
     return isinstance(value, (int, float) if hint is float else hint)

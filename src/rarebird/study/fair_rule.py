@@ -27,10 +27,10 @@ class Cases:
     sensitive: pd.DataFrame | None
 
     @classmethod
-    def of(cls, data: Dataset) -> "Cases":
+    def of(cls, data: Dataset) -> Cases:
         return cls(data.features, data.columns, data.sensitive)
 
-    def take(self, rows: Ints) -> "Cases":
+    def take(self, rows: Ints) -> Cases:
         groups = None if self.sensitive is None else self.sensitive.iloc[rows]
         return Cases(take_rows(self.features, rows), self.columns, groups)
 

@@ -74,7 +74,7 @@ class Model(Record, stored_as="model"):
         require(0 <= self.rule.apply(p)[0] < classes, "it gives no class")
 
     @property
-    def each(self) -> tuple["Model", ...]:
+    def each(self) -> tuple[Model, ...]:
         """The model of each label."""
         return (self,)
 
@@ -88,7 +88,7 @@ class Model(Record, stored_as="model"):
     def needs_groups(self) -> bool:
         return self.fair is not None and self.fair.guesser is None
 
-    def with_threshold(self, threshold: float) -> "Model":
+    def with_threshold(self, threshold: float) -> Model:
         """The same probabilities, and the positive class wherever its own reaches `threshold`."""
         if self.fair is not None:
             raise RarebirdError(

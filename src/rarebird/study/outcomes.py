@@ -41,7 +41,7 @@ class Failure:
     reason: str
 
     @classmethod
-    def of(cls, error: BaseException) -> "Failure":
+    def of(cls, error: BaseException) -> Failure:
         ours = isinstance(error, RarebirdError)
         return cls(str(error) if ours else f"{type(error).__name__}: {str(error)[:500]}")
 

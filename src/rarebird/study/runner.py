@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from threading import Lock
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,6 @@ from rarebird.photos import photo_columns
 from rarebird.study.neural import trains_on_photos
 from rarebird.study.recipe import Recipe
 from rarebird.study.stage import Fitted, Label, Stage
-
-R = TypeVar("R")
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +88,7 @@ class _Trainer:
                     self._root = None
 
 
-def run_tasks(
+def run_tasks[R](
     data: Dataset,
     positives: Sequence[int],
     tasks: Sequence[Task],

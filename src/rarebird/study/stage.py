@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from threading import Lock
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,6 @@ from rarebird.study.neural import goes_on
 from rarebird.study.recipe import inner_split_too_late, resamples
 
 BLOCK = 20_000  # rows scored at once
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +58,7 @@ class _Memo:
         self.values: dict[Hashable, Any] = {}
         self._locks: dict[Hashable, Lock] = {}
 
-    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+    def get[T](self, key: Hashable, make: Callable[[], T]) -> T:
         with self._locks.setdefault(key, Lock()):
             if key not in self.values:
                 self.values[key] = make()
@@ -105,7 +104,7 @@ class Stage:
     forms: tuple[Form, ...] = ()
     notes: tuple[str, ...] = ()
     #: Once the rows are resampled: the last stage of real rows, and the steps since.
-    origin: "Stage | None" = None
+    origin: Stage | None = None
     since: tuple[Step, ...] = ()
     memo: _Memo = field(default_factory=_Memo, init=False)
 
@@ -136,7 +135,7 @@ class Stage:
                 else:
                     value.forget(steps[1:])
 
-    def after(self, step: Step, label: int) -> "Stage":
+    def after(self, step: Step, label: int) -> Stage:
         method, y = step.make(self.seed), self.y[:, label]
         if step.slot == "sampler":
             X, labels = resample_labels(method, self.X, self.y, self.labels, label, self.sensitive)
@@ -166,7 +165,7 @@ class Stage:
 
     def _pretrain(self, method: Any, y: Ints) -> Rows:
         if method.multilabel and len(self.labels) > 1:
-            y = self.y == np.array([own.positive for own in self.labels])
+            y = (self.y == np.array([own.positive for own in self.labels])).astype(int)
         more, groups, metadata = None, self.cases, self.metadata
         if self.unlabelled and not method.labelled:
             pool = self.unlabelled.beside(self.cases)
@@ -191,11 +190,11 @@ class Stage:
             name: take_rows(values, index) for name, values in given.items() if values is not None
         }
 
-    def _part(self, train: Ints, test: Ints) -> "Stage":
+    def _part(self, train: Ints, test: Ints) -> Stage:
         rows = {"X": take_rows(self.X, train), "test": take_rows(self.X, test)}
         return replace(self, **rows, **self._rows(train))
 
-    def _less_validation(self, label: int) -> tuple["Stage", Ints]:
+    def _less_validation(self, label: int) -> tuple[Stage, Ints]:
         """These steps again without some real rows, now its test rows; and their classes."""
         real = self.origin or self
         held = hold_out(real.y[:, label], real.groups, VALIDATION, self.seed)

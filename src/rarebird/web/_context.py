@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, HTTPException, Request
@@ -12,8 +12,6 @@ from fastapi import Depends, HTTPException, Request
 from rarebird.store import load_model
 from rarebird.web._runs import Run, Runs
 from rarebird.workflows import Service
-
-R = TypeVar("R")
 
 #: In place of a run's name: the model that the server was started with.
 SERVED = "served"
@@ -33,7 +31,7 @@ class Context:
     # single rows, and bound the memory.
     _lanes: dict[bool, CapacityLimiter] = field(default_factory=dict)
 
-    async def work(self, task: Callable[..., R], *arguments: Any, quick: bool = False) -> R:
+    async def work[R](self, task: Callable[..., R], *arguments: Any, quick: bool = False) -> R:
         lane = self._lanes.setdefault(quick, CapacityLimiter(1 if quick else 2))
         return await to_thread.run_sync(partial(task, *arguments), limiter=lane)
 

@@ -47,7 +47,7 @@ def prepare_pretraining(setup: Setup, options: RunOptions, recipes: Sequence[Rec
         own.metadata, own.unlabelled = None if metadata is None else metadata.iloc[own.rows], pool
 
 
-def photo_prints(photos: "pd.Series") -> Ints:
+def photo_prints(photos: pd.Series) -> Ints:
     return fingerprints(photos.to_frame("photo"), {"photo": Column("photo", "image")})
 
 
@@ -120,7 +120,7 @@ def _copies(setup: Setup, features: Rows, photos: list[str]) -> Flags:
     return repeats(features[photos[0]], pd.concat([each[photos[0]] for each in known]))
 
 
-def repeats(photos: "pd.Series", others: "pd.Series") -> Flags:
+def repeats(photos: pd.Series, others: pd.Series) -> Flags:
     """Those that are blank, or are exactly or nearly one of `others`."""
     same = np.isin(photo_prints(photos), photo_prints(others))
     return same | nearly_among(photos, others) | photos.isna().to_numpy()

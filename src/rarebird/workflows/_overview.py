@@ -52,7 +52,7 @@ def overview(data: Any, **options: Any) -> Overview:
     )
 
 
-def _seen(name: str, kind: str, values: "pd.Series", used: bool) -> Seen:
+def _seen(name: str, kind: str, values: pd.Series, used: bool) -> Seen:
     there = values[values != ""] if kind == "text" else values.dropna()
     if kind == "image" or not len(there):
         examples = []

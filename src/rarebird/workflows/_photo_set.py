@@ -28,12 +28,12 @@ class PhotoSet:
     groups: Ints | None
     metadata: pd.DataFrame
     findings: list[Finding]
-    every: "pd.Series"
+    every: pd.Series
 
     @classmethod
     def read(
-        cls, source: Any, options: DataOptions, trainer: Any, beside: "PhotoSet | None" = None
-    ) -> "PhotoSet":
+        cls, source: Any, options: DataOptions, trainer: Any, beside: PhotoSet | None = None
+    ) -> PhotoSet:
         """`beside` leaves out any that repeat its photos, those of its test folder too."""
         table = read_table(source, options)
         findings = list(table.findings)

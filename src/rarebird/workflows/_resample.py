@@ -98,7 +98,7 @@ def _present(data: Dataset) -> int:
 
 
 def _assemble(
-    columns: dict[str, "pd.Series"], data: Dataset, features: pd.DataFrame, y: Ints, sampler: Any
+    columns: dict[str, pd.Series], data: Dataset, features: pd.DataFrame, y: Ints, sampler: Any
 ) -> pd.DataFrame:
     """Each row as a copy of the real row that it is most like, but for the values that differ."""
     # Rows without a label are no concern of the sampler's, and stay in their places.
@@ -150,7 +150,7 @@ def _as_read(source: Any, table: Table, options: DataOptions, data: Dataset) -> 
     return columns
 
 
-def _measured(cells: Cells, values: "pd.Series") -> "pd.Series":
+def _measured(cells: Cells, values: pd.Series) -> pd.Series:
     """The values, or text if a cell says more than it is read as: "<5", "pending", a time zone."""
     odd = pd.isna(values.to_numpy())
     if is_number(cells) and odd.sum() == cells.null_count:
@@ -162,11 +162,11 @@ def _measured(cells: Cells, values: "pd.Series") -> "pd.Series":
     return text.to_pandas().astype(object).where(odd, _text(values)) if odd.any() else values
 
 
-def _text(values: "pd.Series") -> "pd.Series":
+def _text(values: pd.Series) -> pd.Series:
     return as_text(pa.array(values, from_pandas=True)).to_pandas().astype(object)
 
 
-def _replaced(column: "pd.Series", where: Flags, values: "pd.Series") -> Any:
+def _replaced(column: pd.Series, where: Flags, values: pd.Series) -> Any:
     if column.dtype == values.dtype == np.float64:
         numbers = column.to_numpy(copy=True)
         numbers[where] = values.to_numpy()

@@ -54,7 +54,7 @@ class NewRows:
         *,
         needs_groups: bool = False,
         sensitive: Names = None,
-    ) -> "NewRows":
+    ) -> NewRows:
         """The groups are those of `sensitive` for the audit, or else the model's own."""
         names = [own.column.name for own in targets]
         table = schema.read(source, options, groups, ids, sensitive, labels=names)

@@ -19,7 +19,7 @@ _LAST_YEAR = 2100
 _SAMPLE = 20_000
 
 
-def check_columns(data: Dataset, others: Mapping[str, "pd.Series"], *, named: bool) -> None:
+def check_columns(data: Dataset, others: Mapping[str, pd.Series], *, named: bool) -> None:
     """Leave such columns out, and keep together the rows that share an identifier.
 
     `others` holds possible identifiers that are not features: leaving a patient's
@@ -90,16 +90,16 @@ def _group_by(data: Dataset, name: str, codes: Ints) -> str | None:
     )
 
 
-def _constant(values: "pd.Series") -> bool:
+def _constant(values: pd.Series) -> bool:
     return all(part.nunique(dropna=False) == 1 for part in (values.iloc[:100], values))
 
 
-def _whole(values: "pd.Series") -> bool:
+def _whole(values: pd.Series) -> bool:
     numbers = values.to_numpy() if values.dtype.kind == "f" else np.zeros(0)
     return not any((part % 1 > 0).any() for part in (numbers[:100], numbers))
 
 
-def _identifies(values: "pd.Series", likeness: int) -> bool:
+def _identifies(values: pd.Series, likeness: int) -> bool:
     """Whether the values bear out a name that sounds like an identifier."""
     rows = values.value_counts()
     rows = rows[rows > 0]
@@ -117,7 +117,7 @@ def _identifies(values: "pd.Series", likeness: int) -> bool:
     return bool(numbers.min() >= 0 and not smooth)
 
 
-def _numbers_rows(values: "pd.Series", name: str) -> bool:
+def _numbers_rows(values: pd.Series, name: str) -> bool:
     filled = values.dropna()
     if len(filled) < _FEW_ROWS:
         return False
@@ -140,7 +140,7 @@ def _counts_rows(numbers: Floats, in_order: bool) -> bool:
     return bool(crowded or serial) and len(np.unique(numbers)) == n
 
 
-def _fixes_a_measurement(values: "pd.Series", frame: pd.DataFrame) -> bool:
+def _fixes_a_measurement(values: pd.Series, frame: pd.DataFrame) -> bool:
     """Whether rows that share this code also share a number, such as a height, but not all else."""
     if values.dtype.kind == "f" and not (
         1000 <= values.min() <= values.max() < 10 * values.min() and values.max() > _LAST_YEAR

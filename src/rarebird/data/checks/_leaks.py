@@ -134,7 +134,7 @@ def _recall_by_level(table: Floats) -> Floats:
     return (table * ((table - 1) / rows > rival)).sum(axis=0) / rows
 
 
-def _is_code_for_label(values: "pd.Series", y: Ints) -> bool:
+def _is_code_for_label(values: pd.Series, y: Ints) -> bool:
     numeric = values.dtype.kind == "f"
     if values.dtype.kind == "M" or len(y) < 2 * _EVIDENCE:
         return False
@@ -159,7 +159,7 @@ def _is_code_for_label(values: "pd.Series", y: Ints) -> bool:
     return few_values or changes > 3 * classes
 
 
-def _is_strong(values: "pd.Series", y: Ints) -> bool:
+def _is_strong(values: pd.Series, y: Ints) -> bool:
     """Whether it nearly gives the label, or one value alone marks most of a smaller class."""
     if column_strength(values, y) >= _STRONG:
         return True
@@ -171,7 +171,7 @@ def _is_strong(values: "pd.Series", y: Ints) -> bool:
     return bool(tells[:, rows < rows.max()].any())
 
 
-def column_strength(values: "pd.Series", y: Ints) -> float:
+def column_strength(values: pd.Series, y: Ints) -> float:
     """The balanced accuracy that one column gives alone, leaving each row out in turn."""
     if values.dtype.kind in "fM":
         numbers = as_numbers(values)

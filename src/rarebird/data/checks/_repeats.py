@@ -44,7 +44,7 @@ def _gist(text: str) -> str:
     return _RETWEET.sub("", key(text)).strip()
 
 
-def _hash_column(values: "pd.Series", column: Column) -> Any:
+def _hash_column(values: pd.Series, column: Column) -> Any:
     if column.kind in ("number", "date"):
         numbers = as_numbers(values)
         if column.kind == "number":

@@ -39,7 +39,7 @@ class Keywords:
         self.labels = list(dict.fromkeys(label for _, label in self._patterns if label != IGNORE))
 
     @classmethod
-    def read(cls, source: StrPath) -> "Keywords":
+    def read(cls, source: StrPath) -> Keywords:
         if str(source) not in PACKAGED:
             table = read_table(source, ReadOptions())
             cells = [as_text(own).to_pylist() for own in pair_of(table, "keyword", source)]

@@ -224,7 +224,7 @@ def _cells(attribute: _Attribute, values: tuple[str | None, ...], lines: list[in
     return cells
 
 
-def _dates(text: "pd.Series", pattern: str) -> "pd.Series":
+def _dates(text: pd.Series, pattern: str) -> pd.Series:
     def translate(found: re.Match[str]) -> str:
         return found[0][1:-1] if found[0][0] == "'" else _JAVA_DATE[found[0]]
 

@@ -63,6 +63,6 @@ def to_cells(values: Any) -> Cells:
         cells = pa.array(values, from_pandas=True)
         if not isinstance(cells.type, pa.BaseExtensionType):
             return cells
-    except (pa.ArrowException, OverflowError):
+    except pa.ArrowException, OverflowError:
         pass
     return pa.array([None if pd.isna(v) is True else str(v) for v in values], pa.large_string())

@@ -15,11 +15,11 @@ if TYPE_CHECKING:
     from rarebird.neural.vision.network import Vision
 
 _LOCKS: dict[str, Lock] = {}
-_FROZEN: dict[str, "Vision"] = {}
+_FROZEN: dict[str, Vision] = {}
 
 
 def run(
-    network: "Vision",
+    network: Vision,
     photos: Sequence[Photo],
     side: int,
     bands: Bands | None,
@@ -49,7 +49,7 @@ def _lasting(photo: Photo) -> bool:
 
 def embed_frozen(
     key: str,
-    build: Callable[[], "Vision"],
+    build: Callable[[], Vision],
     photos: Sequence[Photo],
     side: int,
     bands: Bands | None,

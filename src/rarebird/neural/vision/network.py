@@ -168,7 +168,7 @@ class Vision(nn.Module):
             if name not in fixed and own.numel() and own.is_floating_point()
         }
 
-    def ready(self) -> "Vision":
+    def ready(self) -> Vision:
         """For inference, on the chosen device."""
         device = chosen_device()
         return self.eval().requires_grad_(False).to(device, fast_precision(device))
