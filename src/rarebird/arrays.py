@@ -46,6 +46,16 @@ def as_numbers(values: Any) -> Floats:
     return np.where(np.isnat(stamps), np.nan, stamps.astype(np.int64))
 
 
+def rounded(values: Floats, spread: Floats | float) -> Floats:
+    """Round each value to the largest power of ten within its `spread`, so that it is no one's own.
+
+    >>> rounded(np.array([87_312.25, 3.0]), np.array([2_500.0, 1.0])).tolist()
+    [87000.0, 3.0]
+    """
+    places = -np.floor(np.log10(np.clip(spread, 1e-300, 1e300)) + 1e-9)
+    return np.round(values * 10.0**places) / 10.0**places
+
+
 def softmax(scores: Floats) -> Floats:
     """Turn each row of scores into probabilities."""
     raised = np.exp(scores - scores.max(axis=1, keepdims=True))

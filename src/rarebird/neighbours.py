@@ -1,4 +1,4 @@
-"""Exact nearest neighbours, with the same answer on any number of threads."""
+"""Nearest neighbours, with the same answer on any number of threads."""
 
 from collections.abc import Iterator
 
@@ -88,3 +88,19 @@ def nearest_others(points: Matrix, rows: Ints, among: Ints | None, k: int) -> In
     # Among copies, a row need not come first, or at all.
     order = np.argsort(found == rows[:, None], axis=1, kind="stable")[:, : found.shape[1] - 1]
     return np.take_along_axis(found, order, axis=1)
+
+
+def nearby_blocks(points: Floats, size: int, rng: np.random.Generator) -> Iterator[Ints]:
+    """Divide the points into blocks of at most `size` that lie near each other.
+
+    These are the leaves of a random projection tree. Searching each block alone finds most close
+    pairs in n log n time, and another division finds most of the rest.
+    """
+    waiting: list[Ints] = [np.arange(len(points))]
+    while waiting:
+        rows = waiting.pop()
+        if len(rows) <= size:
+            yield rows
+            continue
+        heights = points[rows] @ rng.normal(size=points.shape[1:]).astype(points.dtype)
+        waiting += np.array_split(rows[np.argpartition(heights, len(rows) // 2)], 2)

@@ -104,6 +104,17 @@ def work_alone() -> None:
     _blas().limit(limits=1)
 
 
+@contextmanager
+def as_task(jobs: int | None, progress: Progress) -> Iterator[None]:
+    """Work here as a lone task of `run_all` does: on single-threaded BLAS, within `jobs` cores."""
+    token = _RUN.set(_RUN.get()._replace(jobs=jobs, progress=progress))
+    try:
+        with _blas().limit(limits=1):
+            yield
+    finally:
+        _RUN.reset(token)
+
+
 def run_all[T, R](
     task: Callable[[T], R],
     items: Iterable[T],

@@ -51,7 +51,9 @@ def column_importance(
 
     def losses(k: int) -> Floats:
         rows = fold == k
-        p = _shuffled(scorers[k], frame[rows], donors[rows], names) / np.maximum(shares, 1e-12)
+        p = shuffled_probabilities(scorers[k], frame[rows], donors[rows], names) / np.maximum(
+            shares, 1e-12
+        )
         own = np.take_along_axis(p, y[rows][None, :, None], axis=2)[..., 0]
         return -np.log(np.maximum(own / (p * (shares > 0)).sum(axis=2), 1e-6))
 
@@ -61,9 +63,7 @@ def column_importance(
         folds, run_all(losses, folds, jobs, progress, "Weighing the columns"), strict=True
     ):
         loss[:, fold == k] = part
-    draws = Resampler(
-        len(y), data.groups[index] if data.groups is not None and data.resampled_by else None, seed
-    )
+    draws = Resampler(len(y), None if data.units is None else data.units[index], seed)
     classes = np.unique(y, return_inverse=True)[1]
     rows = draws.totals(classes, int(classes.max()) + 1)
     found = []
@@ -73,7 +73,9 @@ def column_importance(
     return sorted(found, key=lambda item: -(item.loss.value or 0))
 
 
-def _shuffled(scorer: Form, frame: pd.DataFrame, donors: pd.DataFrame, names: list[str]) -> Floats:
+def shuffled_probabilities(
+    scorer: Form, frame: pd.DataFrame, donors: pd.DataFrame, names: list[str]
+) -> Floats:
     """Probabilities for the rows as they are, then with each named column taken from `donors`."""
     swapped = np.vstack(
         [np.zeros(frame.shape[1], bool), np.equal.outer(names, frame.columns.to_numpy(str))]

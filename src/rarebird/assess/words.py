@@ -1,6 +1,7 @@
 """The words that tell each class's texts from the others."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import chain
@@ -12,6 +13,7 @@ from scipy import sparse
 from rarebird.arrays import ratio, thin_classes
 from rarebird.data.dataset import Dataset
 from rarebird.data.frames import text_columns
+from rarebird.data.privacy import LEAST_SOURCES, TITLES, count_sources, least_sources
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0610-\u065f\u0900-\u0dff])"
@@ -25,7 +27,10 @@ _PAIRS = re.compile(rf"(?=([{_UNSPACED}]{{2}}))")
 #: What may identify someone, and plain punctuation.
 _HIDDEN = re.compile(rf"[@\d/]|^https?:|^www\.|^[{_UNSPACED}]$|^[-.,:;'’\"“”()&/]+$")
 _TEXTS, _LONGEST = 20_000, 2_000
-_LEAST = 5  # unrelated texts that must hold a word, so that it is no one person's
+_AFTER_TITLE = re.compile(rf"\b{TITLES}\b\.? +(\w+)")
+#: A word of one class alone may be one patient's name, unless it is in this many texts or this
+#: share of the class.
+_MANY_TEXTS, _MUCH_OF_A_CLASS = 50, 0.25
 _SHOWN = 15
 _PRIOR = 20.0  # imagined texts with a word that follow the class shares
 _SURE = 2.5  # standard errors
@@ -51,17 +56,16 @@ def telling_words(data: Dataset, columns: Collection[str]) -> list[TellingWords]
     if not (names := [name for name in text_columns(data.features) if name in columns]):
         return []
     rows, stands_for = thin_classes(data.y, _TEXTS, np.random.default_rng(0))
-    y, units = data.y[rows], rows if data.together is None else data.together[rows]
+    y, units = data.y[rows], None if data.together is None else data.together[rows]
     classes = np.eye(len(data.target.classes))[y]
     found = []
     for name in names:
-        each = [_words(text[:_LONGEST].lower()) for text in data.features[name].iloc[rows].tolist()]
+        texts = [text[:_LONGEST] for text in data.features[name].iloc[rows].tolist()]
+        each = _without_names(texts)
         codes, words = pd.factorize(np.array(list(chain(*each)), object), sort=True)
         row = np.arange(len(y)).repeat([len(own) for own in each])
         holds = sparse.csr_array((np.ones(len(row)), (codes, row)), (len(words), len(y)))
-        sources = np.bincount(
-            np.unique(codes + 1j * units[row]).real.astype(int), minlength=len(words)
-        )
+        sources = count_sources(codes, len(words), None if units is None else units[row])
         hits, sizes = holds @ classes, classes.sum(axis=0)
         misses = hits.sum(axis=1, keepdims=True) - hits
         share = np.clip(sizes / len(y), 1e-9, 1 - 1e-9)
@@ -73,7 +77,11 @@ def telling_words(data: Dataset, columns: Collection[str]) -> list[TellingWords]
         real, rows_in = holds @ (classes * stands_for[:, None]), stands_for @ classes
         others = ratio(real.sum(axis=1, keepdims=True) - real, rows_in.sum() - rows_in, 0.0)
         for k, label in enumerate(data.target.classes):
-            fit = np.flatnonzero((sure[:, k] > _SURE) & (sources >= _LEAST))
+            widespread = (misses[:, k] >= 2) | (
+                hits[:, k] >= min(_MANY_TEXTS, _MUCH_OF_A_CLASS * sizes[k])
+            )
+            shared = (sources >= least_sources(units)) & (hits[:, k] >= LEAST_SOURCES)
+            fit = np.flatnonzero((sure[:, k] > _SURE) & shared & widespread)
             # A word tells more the more lopsided it is, and a little more for being common.
             best = fit[np.argsort(-odds[fit, k] * np.log(hits[fit, k] + 1), kind="stable")[:_SHOWN]]
             own = [
@@ -83,6 +91,22 @@ def telling_words(data: Dataset, columns: Collection[str]) -> list[TellingWords]
     return found
 
 
+def _without_names(texts: list[str]) -> list[set[str]]:
+    """Each text's words in lower case, without those that are probably names.
+
+    A name follows a title such as "Mr", or is nearly always capitalised where other words are not.
+    """
+    typed = [_words(text) for text in texts]
+    each = [{word.lower() for word in words} for words in typed]
+    holders = Counter(chain(*each))
+    plain = Counter(word for words in typed for word in words if word == word.lower())
+    titled = Counter(chain(*({*_AFTER_TITLE.findall(text.lower())} for text in texts)))
+    names = {word for word, n in titled.items() if n > 0.2 * holders[word]}
+    if sum(plain.values()) > 0.2 * sum(holders.values()):
+        names |= {word for word, n in holders.items() if plain[word] < 0.2 * n}
+    return [words - names for words in each]
+
+
 def _words(text: str) -> set[str]:
     tokens = {found[0] for found in TOKEN.finditer(text)}
-    return {word for word in tokens if not _HIDDEN.search(word)}.union(_PAIRS.findall(text))
+    return {word for word in tokens if not _HIDDEN.search(word.lower())}.union(_PAIRS.findall(text))

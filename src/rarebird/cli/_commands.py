@@ -1,6 +1,7 @@
 """The commands. Workflows are imported inside them, which keeps `--help` quick."""
 
 import json
+import warnings
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ from rarebird.cli._terminal import (
     show_table,
     show_thresholds,
 )
+from rarebird.errors import RarebirdWarning
 
 app = typer.Typer(
     help="Find the rare class in skewed data, and say honestly how well it works.",
@@ -52,7 +54,9 @@ def _merged(flags: dict[str, Any]) -> dict[str, Any]:
 def _call(verb: str, flags: dict[str, Any]) -> Any:
     """Run a workflow, whose keywords are the flags' names."""
     flags = _merged(flags)
-    with progress_display() as progress:
+    # The command prints the findings, so their warnings would only repeat them.
+    quietly = warnings.catch_warnings(action="ignore", category=RarebirdWarning)
+    with progress_display() as progress, quietly:
         from rarebird import workflows
 
         return getattr(workflows, verb)(**flags, progress=progress)

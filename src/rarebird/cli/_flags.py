@@ -33,7 +33,9 @@ Keep = Annotated[list[str] | None, _flag("A,B", "Keep columns that a check would
 Kind = Annotated[
     list[str] | None, _flag("COL=KIND", "Read a column as number, category, date or text.")
 ]
-Groups = Annotated[str | None, _flag("COL", "Rows that belong together, such as one patient's.")]
+Groups = Annotated[
+    str | None, _flag("COL", "Rows that belong together, such as one patient's, or none.")
+]
 Id = Annotated[list[str] | None, _flag("A,B", "Copy these columns into the predictions.")]
 
 Sensitive = Annotated[

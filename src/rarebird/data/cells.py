@@ -1,7 +1,5 @@
-"""Cells as text: trimming, missing values, and when two spellings are one value."""
+"""Cells as text: trimming them, and finding the missing values."""
 
-import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -11,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rarebird.arrays import Ints
+from rarebird.spelling import PLAIN_NUMBER, key, number_key
 
 #: An Arrow array holding one column.
 Cells = Any
@@ -25,22 +24,6 @@ NO_NUMBER_WORDS = frozenset(
     {"none", "nil", "unknown", "unk", "nd", "n/d", "n.d.", "not available", "not applicable"}
     | {"refused", "don't know", "no answer", "not recorded"}
 )
-
-_PLAIN_NUMBER = re.compile(r"[-+]?\d{1,15}(?:[.,]\d+)?", re.ASCII)
-
-
-def key(text: str) -> str:
-    """What is left of a name when case and spacing are ignored.
-
-    >>> key(" Yes  please") == key("YES please")
-    True
-    """
-    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
-
-
-def number_key(text: str) -> str:
-    """One spelling for "01", "1" and "1.0"; other text is returned as it is."""
-    return f"{float(text.replace(',', '.')):.15g}" if _PLAIN_NUMBER.fullmatch(text) else text
 
 
 def is_text(cells: Cells) -> bool:
@@ -94,7 +77,7 @@ def without_codes(cells: Cells, codes: Iterable[str], labels: Mapping[str, str])
     words = {number_key(key(code)) for code in codes}
     if not words or pa.types.is_timestamp(cells.type):
         return cells
-    numbers = [word for word in words if _PLAIN_NUMBER.fullmatch(word)]
+    numbers = [word for word in words if PLAIN_NUMBER.fullmatch(word)]
     if is_number(cells):
         values = pa.array([float(number) for number in numbers], pa.float64())
         return blank_out(cells, pc.is_in(cells.cast(pa.float64(), safe=False), values))

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rarebird.arrays import Floats, as_numbers
+from rarebird.arrays import Array, Floats, Ints, as_numbers, rounded
 from rarebird.data.cells import (
     MISSING_WORDS,
     NO_NUMBER_WORDS,
@@ -19,7 +19,6 @@ from rarebird.data.cells import (
     counts,
     is_number,
     is_word,
-    key,
     without_codes,
 )
 from rarebird.data.dates import as_datetimes, read_dates
@@ -29,14 +28,14 @@ from rarebird.data.kinds import KINDS, infer_kind
 from rarebird.data.levels import case_matters, find_levels
 from rarebird.data.numbers import BOUND, read_numbers
 from rarebird.data.options import ReadOptions, as_list
+from rarebird.data.privacy import public_levels
 from rarebird.data.readings import CONVENTIONS, Readings
 from rarebird.data.table import Table, relabel
 from rarebird.errors import RarebirdError, count, listing
 from rarebird.findings import Finding
 from rarebird.forms import Record, require
+from rarebird.spelling import hash_values, key
 
-#: Beyond this many levels, a column may hold names, so rare ones are neither stored nor quoted.
-FEW_LEVELS = 100
 _WIDE = 100  # columns
 
 
@@ -52,8 +51,11 @@ class Column(Record, stored_as="column"):
     levels: tuple[str, ...] = ()
     exact_case: bool = False
     value_labels: tuple[tuple[str, str], ...] = ()
-    #: The median or the commonest level, against which single predictions are explained.
+    #: The rounded median or the commonest level, against which single predictions are explained.
     typical: float | str | None = None
+
+    #: Hashes of the levels that are not among `levels`, because they may identify someone.
+    hidden: Array | None = None
 
     def check(self) -> None:
         require(self.kind in KINDS, "unknown kind of column")
@@ -218,10 +220,13 @@ def _categories(
         column = replace(column, exact_case=case_matters(pc.unique(text).drop_null()[:51].tolist()))
     levels = find_levels(text, known=column.levels, exact=column.exact_case)
     if learning:
-        findings += levels.findings(name, quote=len(levels.names) <= FEW_LEVELS)
+        findings += levels.findings(name)
         return column, levels.categorical()
     known = set(column.levels)
     unseen = [i for i, level in enumerate(levels.names) if level not in known]
+    if column.hidden is not None:
+        hidden = np.isin(hash_values(levels.names[i] for i in unseen), column.hidden)
+        unseen = [i for i, is_known in zip(unseen, hidden, strict=True) if not is_known]
     if unseen:
         rows = int(counts(levels.codes, len(levels.names))[unseen].sum())
         quoted = f" ({listing([levels.names[i] for i in unseen], 3)})" * (len(unseen) <= 10)
@@ -229,22 +234,48 @@ def _categories(
             f"In {name!r}, {count(rows, 'row')} held {count(len(unseen), 'value')} that the model "
             f"does not know{quoted}, so the other columns decided."
         )
-        findings.append(Finding("unseen-categories", name, message))
+        findings.append(Finding("unseen-categories", name, message, (quoted,)))
     return column, levels.categorical()
 
 
-def describe(column: Column, values: pd.Series) -> Column:
-    """Add what a model remembers of a column's training rows: its levels and typical value."""
+def describe(column: Column, values: pd.Series, units: Ints | None) -> Column:
+    """Add what a model remembers of a column's training rows: its levels and typical value.
+
+    Related rows share one of `units`. Nothing is kept that may point to one person.
+    """
     if column.kind == "category":
-        rows = counts(values.cat.codes.to_numpy(np.intp), len(values.cat.categories))
-        kept = rows >= (1 if (rows > 0).sum() <= FEW_LEVELS else 3)
-        usual = rows.max(initial=0) > max(values.isna().sum(), 2)
-        typical = values.cat.categories[rows.argmax()] if usual else None
-        return replace(column, levels=tuple(values.cat.categories[kept]), typical=typical)
+        return _describe_levels(column, values, units)
     if column.kind in ("text", "image"):
         return replace(column, typical="" if column.kind == "text" else None)
     numbers = as_numbers(values)
-    numbers = numbers[~np.isnan(numbers)][:: max(1, len(numbers) // 50_000)]
-    return replace(
-        column, typical=float(np.quantile(numbers, 0.5, method="lower")) if len(numbers) else None
+    numbers = numbers[np.isfinite(numbers)][:: max(1, len(numbers) // 50_000)]
+    if not len(numbers):
+        return replace(column, typical=None)
+    low, median, high = np.quantile(numbers, [0.25, 0.5, 0.75], method="lower")
+    # A value that half of the rows have is no one's own, but the only value of a column may be.
+    common = low == high and len(numbers) >= 10 and column.kind == "number"
+    spread = (high - low) / 4 or abs(median) / 10 or 1.0
+    return replace(column, typical=float(median if common else rounded(median, spread)))
+
+
+def _describe_levels(column: Column, values: pd.Series, units: Ints | None) -> Column:
+    codes, names = values.cat.codes.to_numpy(np.intp), values.cat.categories
+    rows, public = (
+        counts(codes, len(names)),
+        public_levels(column.name, names.tolist(), codes, units),
     )
+    usual = rows.max(initial=0) > values.isna().sum() and public[rows.argmax()]
+    shown = set(names[public])
+    return replace(
+        column,
+        levels=tuple(names[public]),
+        hidden=np.unique(hash_values(names[~public & (rows > 0)])),
+        typical=names[rows.argmax()] if usual else None,
+        value_labels=tuple(
+            pair for pair in column.value_labels if pair[1] in shown or _is_blank(pair[1])
+        ),
+    )
+
+
+def _is_blank(label: str) -> bool:
+    return key(label) in MISSING_WORDS | NO_NUMBER_WORDS

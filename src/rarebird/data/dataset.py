@@ -36,11 +36,19 @@ class Dataset:
     target: Target
     #: Each row's position in the table that it came from.
     rows: Ints
-    #: The user's groups, which are the units of the intervals.
+    #: The subjects, from --groups or from a column that was found to identify them.
     groups: Ints | None = None
     groups_column: str | None = None
-    #: Rows that no split may part: groups, repeated ids and copies.
+    #: The same code for rows that no split may separate: subjects, copies and blocks of time.
     together: Ints | None = None
+    #: What those rows are, as phrases for the summary.
+    kept_together: tuple[str, ...] = ()
+    #: False under --groups none, when every row counts as independent.
+    grouping: bool = True
+    #: The columns by which subjects without an id were recognised.
+    subject_columns: tuple[str, ...] = ()
+    #: How many of the table's rows were set aside as made by an oversampler.
+    synthetic_rows: int = 0
     #: The same code for rows that are copies of one another in every column.
     copies: Ints | None = None
     weights: Floats | None = None
@@ -83,6 +91,12 @@ class Dataset:
     def resampled_by(self) -> str | None:
         """The groups' column, if there are groups enough to resample."""
         return self.groups_column if self.groups is not None and np.ptp(self.groups) else None
+
+    @property
+    def units(self) -> Ints | None:
+        """What the intervals resample in place of single rows, if there are two or more such."""
+        units = self.groups if self.together is None else self.together
+        return units if units is not None and np.ptp(units) else None
 
     def take(self, index: Ints) -> Self:
         if len(index) == len(self.y):

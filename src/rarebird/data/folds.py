@@ -73,7 +73,8 @@ def make_folds(y: Ints, groups: Ints | None, folds: int, seed: int) -> Ints:
     if np.ptp(parts) == 0:
         raise RarebirdError(
             "All the training rows belong together (one group, or copies of one row), so they "
-            "cannot be cross-validated. Two or more groups must remain beside any held out."
+            "cannot be cross-validated. Two or more groups must remain beside any held out. If "
+            "the rows are unrelated, add --groups none."
         )
     return np.unique(parts, return_inverse=True)[1]
 
@@ -93,17 +94,12 @@ def hold_out(y: Ints, groups: Ints | None, share: float, seed: int) -> Flags:
     return held
 
 
-def hold_out_latest(seconds: Floats, groups: Ints | None, share: float) -> tuple[Flags, Flags]:
-    """The latest `share` of the rows, and the rows that may be trained on.
-
-    One date is never split. A group seen on both sides trains on its earlier rows, and its later
-    rows are in neither set, so that the test is of new groups at later dates.
-    """
+def hold_out_latest(seconds: Floats, share: float) -> tuple[Flags, Flags]:
+    """The latest `share` of the rows, and the earlier ones. One date is never split."""
     dated = ~np.isnan(seconds)
     moments, rows = np.unique(seconds[dated], return_counts=True)
     if len(moments) < 2:
         raise RarebirdError("--split-by needs a column with at least two different dates.")
     later = np.cumsum(rows[::-1])[::-1][1:] / dated.sum()
     late = seconds >= moments[1 + np.abs(later - share).argmin()]
-    early = dated & ~late
-    return late if groups is None else late & ~np.isin(groups, groups[early]), early
+    return late, dated & ~late

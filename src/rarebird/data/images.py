@@ -65,11 +65,8 @@ def read_photos(table: Table, name: str, cells: Cells, findings: list[Finding]) 
         named = "; ".join(broken[:20]) + f"; and {len(broken) - 20:,} more" * (len(broken) > 20)
         if len(broken) == len(found):
             raise RarebirdError(f"No photo in {name!r} can be read: {named}.")
-        findings.append(
-            Finding(
-                "broken-photos", name, f"{count(len(broken), 'photo')} could not be used: {named}."
-            )
-        )
+        message = f"{count(len(broken), 'photo')} could not be used: {named}."
+        findings.append(Finding("broken-photos", name, message, (f": {named}",)))
     return pd.Series(
         to_column([*(None if isinstance(own, str) else own for own in found), None]).take(codes)
     )

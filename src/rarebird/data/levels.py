@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from rarebird.arrays import Ints
-from rarebird.data.cells import Cells, counts, distinct, key, number_key
+from rarebird.data.cells import Cells, counts, distinct
 from rarebird.errors import count
 from rarebird.findings import Finding
+from rarebird.spelling import key, number_key
 
 
 @dataclass(eq=False)
@@ -25,15 +26,16 @@ class Levels:
     def categorical(self) -> pd.Categorical:
         return pd.Categorical.from_codes(self.codes, self.names, validate=False)
 
-    def findings(self, column: str, *, quote: bool = True) -> list[Finding]:
+    def findings(self, column: str) -> list[Finding]:
         if not self.merged:
             return []
-        examples = ", ".join(f"{a[:30]!r} as {b[:30]!r}" for a, b in list(self.merged.items())[:3])
+        pairs = list(self.merged.items())[:3]
+        examples = ": " + ", ".join(f"{old[:30]!r} as {new[:30]!r}" for old, new in pairs)
         message = (
             f"In {column!r}, {count(len(self.merged), 'spelling')} differed from another only by "
-            f"case or spaces, and counted as that one{f': {examples}' * quote}."
+            f"case or spaces, and counted as that one{examples}."
         )
-        return [Finding("merged-spellings", column, message)]
+        return [Finding("merged-spellings", column, message, (examples,))]
 
 
 def case_matters(names: Sequence[str]) -> bool:

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rarebird.data.cells import key, number_key
 from rarebird.data.options import Names, ReadOptions, as_list
 from rarebird.data.table import Table
 from rarebird.data.target import Labels, Target, column_tested, labels_from, labels_in
 from rarebird.errors import RarebirdError, listing
+from rarebird.spelling import key, number_key
 
 _PRESENT = {"1", "yes", "y", "true", "t", "present", "positive", "pos", "checked", "ja", "oui"}
 

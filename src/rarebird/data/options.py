@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rarebird.data.cells import key
+from rarebird.spelling import key
 
 #: One name, several joined by commas, or a list of them.
 Names = str | Iterable[Any] | None

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rarebird.arrays import Floats, Ints
-from rarebird.data.cells import MISSING_WORDS, as_text, blank_out, is_word, key
+from rarebird.data.cells import MISSING_WORDS, as_text, blank_out, is_word
 from rarebird.data.columns import learn_columns
 from rarebird.data.levels import find_levels
 from rarebird.data.multilabel import present_class
@@ -15,6 +15,7 @@ from rarebird.data.table import Table, relabel
 from rarebird.data.target import Labels, column_tested, labels_in
 from rarebird.errors import RarebirdError, listing
 from rarebird.findings import Finding
+from rarebird.spelling import key
 
 _YES_NO = ({"true", "false"}, {"yes", "no"})
 

@@ -8,23 +8,25 @@ import numpy as np
 import pandas as pd
 
 from rarebird.arrays import Flags, Ints, Rows, as_numbers
-from rarebird.data.cells import as_text, key
+from rarebird.data.cells import as_text, distinct
 from rarebird.data.checks import (
     check_columns,
     check_repeats,
-    id_likeness,
+    same_value,
 )
 from rarebird.data.columns import Column, category_text, learn_columns
 from rarebird.data.dataset import Dataset
-from rarebird.data.folds import join_groups
 from rarebird.data.images import holds_photos
-from rarebird.data.kinds import KINDS, is_checkbox
+from rarebird.data.kinds import KINDS, infer_kind
 from rarebird.data.levels import find_levels
 from rarebird.data.long import Long, learn_long
 from rarebird.data.multilabel import read_labels, wanted_labels
+from rarebird.data.names import id_likeness
+from rarebird.data.numbers import read_numbers
 from rarebird.data.options import DataOptions, as_list
 from rarebird.data.readers import FOLDER
 from rarebird.data.readers._memory import to_cells
+from rarebird.data.redcap import record_id
 from rarebird.data.sensitive import banding, learn_attributes, named_sensitive, read_groups
 from rarebird.data.sequences import recognise, stated_sequences
 from rarebird.data.table import WEIGHT_COLUMN, Table
@@ -33,6 +35,9 @@ from rarebird.errors import RarebirdError, count, listing, one_of
 from rarebird.findings import Finding
 from rarebird.forms import Sequences
 from rarebird.photos import photo_columns
+from rarebird.spelling import key
+
+_SPARE_COLUMNS = 20
 
 
 @dataclass(eq=False)
@@ -106,6 +111,11 @@ def _sequences(table: Table, options: DataOptions, data: Dataset) -> Sequences:
     return Sequences.of(found | table.measures | stated).among(numbers)
 
 
+def ungrouped(table: Table, groups: object) -> bool:
+    """Whether --groups says "none", and the table has no column of that name."""
+    return isinstance(groups, str) and key(groups) == "none" and not table.find(groups)
+
+
 def assign_roles(table: Table, options: DataOptions, targets: Sequence[str]) -> Roles:
     use, drop, keep, ids = (
         table.require_all(getattr(options, flag), f"--{flag}")
@@ -113,7 +123,8 @@ def assign_roles(table: Table, options: DataOptions, targets: Sequence[str]) -> 
     )
     if hasattr(options.groups, "__len__") and not isinstance(options.groups, str):
         raise RarebirdError("groups names a column. Pass an array as fit(X, y, groups=...).")
-    groups = None if options.groups is None else table.require(options.groups, "--groups")
+    named_groups = options.groups is not None and not ungrouped(table, options.groups)
+    groups = table.require(str(options.groups), "--groups") if named_groups else None
     split_by = None if options.split_by is None else table.require(options.split_by, "--split-by")
     insisted = frozenset([*use, *keep])
     sensitive = named_sensitive(table, options.sensitive)
@@ -146,10 +157,12 @@ def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = Non
     for target in targets if y is not None else ():
         message = f"Left out {target!r}: y has its name. If y does not come from it, rename y."
         findings.append(Finding("leak-name", target, message))
+    grouping = groups is not None or not ungrouped(table, options.groups)
     if groups is None and roles.groups is None and (found := _own_groups(table, options, targets)):
-        roles.groups = found.column
         roles.features = [n for n in roles.features if n != found.column or n in roles.insisted]
-        findings.append(found)
+        if grouping:
+            roles.groups = found.column
+            findings.append(found)
     if table.of_photos:
         roles.features = [n for n in roles.features if n != FOLDER]
     parsed, labels = learn_columns(table, roles.features, options, kinds), every[0]
@@ -161,6 +174,7 @@ def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = Non
         np.arange(table.n_rows),
         weights=table.weights,
         insisted=roles.insisted,
+        grouping=grouping,
         findings=findings + parsed.findings,
     )
     if table.matrix is None and not roles.features:
@@ -184,15 +198,16 @@ def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = Non
             {n: ("leak-name", reason) for n in table.default_target if n in data.columns}
         )
     data = labelled_rows(data, every)
-    data.together = data.groups
-    spare = [
-        n for n in table.columns if n not in data.columns and n not in (roles.groups, *targets)
-    ]
-    others = {
-        n: _levels(table, n).iloc[data.rows] for n in spare if n in roles.ids or id_likeness(n)
-    }
+    if data.groups is not None:
+        data.together, data.kept_together = data.groups, (same_value(str(data.groups_column)),)
+    taken = {*data.columns, *targets, roles.groups, roles.split_by}
+    taken |= {attribute.column.name for attribute in data.attributes}
+    spare = [name for name in table.columns if name not in taken]
+    others = {n: _levels(table, n) for n in spare if n in roles.ids or id_likeness(n)}
+    others |= {n: _as_codes(table, n) for n in spare[:_SPARE_COLUMNS] if n not in others}
+    others = {name: values.iloc[data.rows] for name, values in others.items()}
     check_columns(data, others, named=table.named)
-    data.together = join_groups([data.together, *check_repeats(data)])
+    check_repeats(data)
     return data
 
 
@@ -235,13 +250,23 @@ def _levels(table: Table, name: str) -> pd.Series:
     return pd.Series(find_levels(text).categorical())
 
 
+def _as_codes(table: Table, name: str) -> pd.Series:
+    """An unused column, read only so far as to tell which rows share a value."""
+    cells = table.columns[name]
+    kind, numbers = infer_kind(name, cells, {})
+    if kind == "number":
+        return pd.Series((numbers or read_numbers(cells)).likeliest())
+    codes, seen = distinct(as_text(cells))
+    return pd.Series(pd.Categorical.from_codes(codes, range(len(seen))))
+
+
 def group_codes(table: Table, name: str | None, findings: list[Finding], given: Any = None) -> Ints:
     """Each row's group, from a column or from values `given` apart. A blank is a group of one."""
     cells = table.columns[str(name)] if given is None else to_cells(np.asarray(given).ravel())
     if len(cells) != table.n_rows:
         raise RarebirdError(f"X has {count(table.n_rows, 'row')}, but groups has {len(cells):,}.")
     levels = find_levels(as_text(cells))
-    findings += levels.findings(name or "groups", quote=False)
+    findings += levels.findings(name or "groups")
     return np.where(levels.codes < 0, len(levels.names) + np.arange(len(cells)), levels.codes)
 
 
@@ -254,7 +279,7 @@ def _dates(table: Table, name: str, options: DataOptions, kinds: dict[str, str])
 
 def _own_groups(table: Table, options: DataOptions, targets: Sequence[str]) -> Finding | None:
     """The column that the source's own layout makes the group, if there is one."""
-    if record := _redcap_record(table):
+    if (record := record_id(table)) and record not in targets:
         message = (
             f"This is a REDCap export with several rows to a record, so {record!r} is the group."
         )
@@ -266,14 +291,3 @@ def _own_groups(table: Table, options: DataOptions, targets: Sequence[str]) -> F
         )
         return Finding("case-folders", FOLDER, message)
     return None
-
-
-def _redcap_record(table: Table) -> str | None:
-    record = next((n for n in table.columns if key(n) in ("record_id", "record id")), None)
-    marks = (
-        is_checkbox(n) or n.startswith("redcap_") or n.endswith("_complete") for n in table.columns
-    )
-    if record is None or not any(marks):
-        return None
-    cells = table.columns[record].drop_null()
-    return record if len(cells.unique()) < len(cells) else None

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 import pandas as pd
 
 from rarebird.arrays import Rows
-from rarebird.data.checks._names import words
+from rarebird.data.names import words
 from rarebird.data.options import Names, as_list
 from rarebird.data.table import Table
 from rarebird.errors import RarebirdError, listing

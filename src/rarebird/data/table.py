@@ -13,10 +13,11 @@ import pyarrow.compute as pc
 
 from rarebird.arrays import Flags, Floats, Matrix
 from rarebird.data import limits
-from rarebird.data.cells import Cells, as_text, blank_out, is_number, is_text, key, number_key
+from rarebird.data.cells import Cells, as_text, blank_out, is_number, is_text
 from rarebird.data.options import Names, as_list
 from rarebird.errors import RarebirdError, suggest
 from rarebird.findings import Finding
+from rarebird.spelling import key, number_key
 
 #: The column in which `rarebird.read` returns an ARFF file's row weights.
 WEIGHT_COLUMN = "(weight)"

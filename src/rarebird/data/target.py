@@ -2,6 +2,7 @@
 
 import operator
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,12 +15,12 @@ from rarebird.arrays import Array, Ints
 from rarebird.data import limits
 from rarebird.data.cells import (
     MISSING_WORDS,
+    NO_NUMBER_WORDS,
     Cells,
     as_text,
     blank_out,
     counts,
     is_word,
-    key,
     without_codes,
 )
 from rarebird.data.columns import Column, apply_columns, learn_columns, missing_codes
@@ -31,6 +32,7 @@ from rarebird.data.table import Table, relabel
 from rarebird.errors import RarebirdError, count, listing, suggest
 from rarebird.findings import Finding
 from rarebird.forms import Record, require
+from rarebird.spelling import key
 
 _TESTS = {
     "<": (operator.lt, ">="),
@@ -40,6 +42,22 @@ _TESTS = {
     "=": (operator.eq, "!="),
     "!=": (operator.ne, "="),
 }
+#: Labels that usually stand in for one that is not known. A dash may be a test result.
+_PLACEHOLDERS = (MISSING_WORDS | NO_NUMBER_WORDS) - {"-", "--", "---", "none", "nil", "refused"}
+_PLACEHOLDERS |= {
+    "pending",
+    "tbd",
+    "tbc",
+    "not known",
+    "unlabelled",
+    "unlabeled",
+    "??",
+    "???",
+    "nk",
+}
+_PLACEHOLDERS |= {"undetermined", "not done", "not tested", "not assessed", "awaiting", "no data"}
+_PLACEHOLDERS |= {"unbekannt", "inconnu", "desconocido", "desconhecido", "sconosciuto", "onbekend"}
+_COMMON = 0.1  # A placeholder with this share of the labels is a class.
 _CONDITION = re.compile(r"(.+?)\s*(<=|>=|==|!=|<|>|=)\s*(.+)")
 
 
@@ -108,7 +126,9 @@ def labels_in(table: Table, wanted: str, options: ReadOptions, kinds: dict[str, 
         return _from_condition(
             table, column, condition[2].replace("==", "="), condition[3], options
         )
-    text = _text(column, table.columns[name], options)
+    text, findings = _without_placeholders(
+        name, _text(column, table.columns[name], options), options
+    )
     if (
         kinds.get(name) != "category"
         and not table.of_photos
@@ -116,7 +136,7 @@ def labels_in(table: Table, wanted: str, options: ReadOptions, kinds: dict[str, 
     ):
         _refuse_measurement(name, text)
     label_type = "str" if table.path or column.value_labels else _type_of(table.columns[name])
-    return _learn(Target(column, label_type=label_type), text)
+    return _learn(Target(column, label_type=label_type), text, findings)
 
 
 def labels_from(y: Any, n_rows: int, options: ReadOptions, unnamed: str = "y") -> Labels:
@@ -139,10 +159,10 @@ def labels_from(y: Any, n_rows: int, options: ReadOptions, unnamed: str = "y") -
                 "Unknown label type: y is continuous. Make classes of it first, such as y < 10."
             )
     column = Column(name.strip() if isinstance(name, str) and name.strip() else unnamed, "category")
-    text = _text(column, cells, options)
+    text, findings = _without_placeholders(column.name, _text(column, cells, options), options)
     if pa.types.is_boolean(cells.type):
         text = relabel(text, {"true": "True", "false": "False"})
-    return _learn(Target(column, label_type=_type_of(cells)), text)
+    return _learn(Target(column, label_type=_type_of(cells)), text, findings)
 
 
 def known_labels(target: Target, table: Table, options: ReadOptions) -> Labels:
@@ -154,6 +174,7 @@ def known_labels(target: Target, table: Table, options: ReadOptions) -> Labels:
     if target.test:
         return _tested(target, table, source, options)
     text = _text(target.column, table.columns[source], options)
+    text = blank_out(text, is_word(text, _PLACEHOLDERS - {*map(key, target.classes)}))
     levels = find_levels(text, known=target.classes, exact=target.column.exact_case)
     position = {name: i for i, name in enumerate(target.classes)}
     y = np.array([*(position.get(name, -1) for name in levels.names), -1])[levels.codes]
@@ -169,7 +190,7 @@ def known_labels(target: Target, table: Table, options: ReadOptions) -> Labels:
             f"model was never taught ({listing(new, 4)}). It cannot get them right, and they "
             "are not in the figures."
         )
-        findings.append(Finding("unseen-class", source, message))
+        findings.append(Finding("unseen-class", source, message, (f" ({listing(new, 4)})",)))
     return Labels(target, y, findings)
 
 
@@ -186,7 +207,26 @@ def _text(column: Column, cells: Cells, options: ReadOptions) -> Cells:
     return relabel(text, dict(column.value_labels))
 
 
-def _learn(target: Target, text: Cells) -> Labels:
+def _without_placeholders(
+    name: str, text: Cells, options: ReadOptions
+) -> tuple[Cells, list[Finding]]:
+    """Blank the few labels such as "unknown" that stand beside two or more real classes."""
+    rows = Counter[str]()
+    for found in pc.value_counts(text.filter(is_word(text, _PLACEHOLDERS))).to_pylist():
+        rows[key(found["values"])] += found["counts"]
+    wanted, labelled = key(str(getattr(options, "positive", ""))), len(text) - text.null_count
+    few = sorted(word for word in rows if word != wanted and rows[word] < _COMMON * labelled)
+    blanked = blank_out(text, is_word(text, few)) if few else text
+    if not few or len(pc.utf8_lower(blanked).unique().drop_null()) < 2:
+        return text, []
+    message = (
+        f"In {name!r}, {count(sum(rows[word] for word in few), 'row')} had {listing(few)}, which "
+        "counted as no label. If it is the class to find, name it with --positive."
+    )
+    return blanked, [Finding("label-looks-missing", name, message)]
+
+
+def _learn(target: Target, text: Cells, findings: list[Finding]) -> Labels:
     name = target.column.name
     seen = text.unique().drop_null()
     if len(seen) > 4 * limits.CLASSES:
@@ -206,8 +246,8 @@ def _learn(target: Target, text: Cells) -> Labels:
         target, column=replace(target.column, exact_case=exact), classes=tuple(levels.names)
     )
     _check_classes(target, levels.codes)
-    findings = [*levels.findings(name), *_unlabelled(name, levels.codes)]
-    for label in (label for label in levels.names if key(label) in MISSING_WORDS - {"-"}):
+    findings = [*levels.findings(name), *findings, *_unlabelled(name, levels.codes)]
+    for label in (label for label in levels.names if key(label) in _PLACEHOLDERS):
         message = f"{label!r} is a class of its own. If it means no label, add --missing {label!r}."
         findings.append(Finding("label-looks-missing", name, message))
     return Labels(target, levels.codes, findings)
@@ -292,7 +332,7 @@ def _tested(target: Target, table: Table, source: str, options: ReadOptions) -> 
         text = _text(column, table.columns[source], options)
         value = dict(column.value_labels).get(value, value)
         # "Not yes" must not swallow the rows whose label is unknown.
-        text = blank_out(text, is_word(text, MISSING_WORDS - {key(value), "-"}))
+        text = blank_out(text, is_word(text, (MISSING_WORDS | _PLACEHOLDERS) - {key(value), "-"}))
         levels = find_levels(text, known=[value])
         y = np.array([*(int(holds(name, value)) for name in levels.names), -1])[levels.codes]
     return Labels(target, y, findings + _unlabelled(source, y))

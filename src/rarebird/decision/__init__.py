@@ -11,7 +11,7 @@ from rarebird.decision._fair import (
     constrained,
     rate_tables,
 )
-from rarebird.decision._layer import Layer, cross_fit, fit_layer
+from rarebird.decision._layer import Layer, cross_fit, fit_layer, shift_odds
 from rarebird.decision._rules import GainRule, Mixture, ThresholdRule
 
 __all__ = [
@@ -30,4 +30,5 @@ __all__ = [
     "cross_fit",
     "fit_layer",
     "rate_tables",
+    "shift_odds",
 ]

@@ -49,6 +49,12 @@ def fit_layer(members: Floats, y: Ints, among: Ints, aim: Aim, seed: int) -> Lay
     return Layer(mixture, calibration, aim.rule(calibration.apply(blended), y, weights, shares))
 
 
+def shift_odds(p: Floats, used: Floats | float, saved: float) -> Floats:
+    """Scale the odds of `p` so that the threshold `used` falls on the threshold `saved`."""
+    before, after = (logit(np.clip(cut, 1e-12, 1 - 1e-12)) for cut in (used, saved))
+    return expit(logit(p) - before + after)
+
+
 def cross_fit(
     members: Floats, y: Ints, fold: Ints, layers: Sequence[Layer], saved: Layer, aim: Aim
 ) -> Scored:
@@ -63,7 +69,6 @@ def cross_fit(
     if aim.tuned and (
         cuts := [rule.threshold for rule in rules if isinstance(rule, ThresholdRule)]
     ):
-        odds = logit(np.clip(cuts, 1e-12, 1 - 1e-12))
-        scored.aligned = expit(logit(p[:, aim.positive]) - odds[fold] + odds[-1])
+        scored.aligned = shift_odds(p[:, aim.positive], np.array(cuts)[fold], cuts[-1])
         scored.thresholds = cuts[:-1]
     return scored

@@ -7,6 +7,7 @@ from rarebird.encoders._lexicon import LexiconScore as LexiconScore
 from rarebird.encoders._networks import TrainsNetwork as TrainsNetwork
 from rarebird.encoders._networks import UsesNetwork as UsesNetwork
 from rarebird.encoders._photos import PhotoEncoder as PhotoEncoder
+from rarebird.encoders._photos import principal_code as principal_code
 from rarebird.encoders._scale import embedding_scale as embedding_scale
 from rarebird.encoders._sentences import UsesEncoder as UsesEncoder
 from rarebird.encoders._sequences import recurrent_inputs as recurrent_inputs
@@ -17,6 +18,7 @@ __all__, __getattr__, __dir__ = exports(
     "TrainsNetwork",
     "UsesNetwork",
     "embedding_scale",
+    "principal_code",
     "UsesEncoder",
     "recurrent_inputs",
 )

@@ -11,6 +11,7 @@ from rarebird.encoders._photos import MeanShiftSegmenter as MeanShiftSegmenter
 from rarebird.encoders._photos import PhotoEncoder as PhotoEncoder
 from rarebird.encoders._photos import RegionSegmenter as RegionSegmenter
 from rarebird.encoders._photos import ThresholdSegmenter as ThresholdSegmenter
+from rarebird.encoders._photos import principal_code as principal_code
 from rarebird.encoders._scale import embedding_scale as embedding_scale
 from rarebird.encoders._sentences import SentenceEncoder as SentenceEncoder
 from rarebird.encoders._sentences import UsesEncoder as UsesEncoder

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -7,7 +8,7 @@ from scipy.special import ndtri
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from rarebird.arrays import Floats, Ints, Matrix, Rows, as_numbers
+from rarebird.arrays import Floats, Ints, Matrix, Rows, as_numbers, rounded
 from rarebird.data.frames import is_prose, named_table
 from rarebird.forms import CategoryCode, ColumnEncoding, DateCode, Form, NumberCode, Scale
 from rarebird.method import Method, generator, whole
@@ -128,7 +129,7 @@ class ColumnEncoder(TransformerMixin, Method):
         hot = np.append(hot, [len(order) + 1] * bool(blanks)).astype(int)
         table = np.zeros((len(order) + 2, len(hot)), np.float32)
         table[hot, np.arange(len(hot))] = np.sqrt(2)
-        code = CategoryCode(tuple(names[order]), table)
+        code = CategoryCode.of(names[order].tolist(), table)
         position = code.positions(values)
         if not many or y is None:
             return code, table[position]
@@ -138,7 +139,7 @@ class ColumnEncoder(TransformerMixin, Method):
         for k in range(_INNER_FOLDS):
             own[fold == k] = _class_rates(position, y, fold != k, size)[position[fold == k]]
         rated = np.hstack([table, _class_rates(position, y, fold >= 0, size)], dtype=np.float32)
-        return CategoryCode(code.levels, rated), np.hstack([table[position], own])
+        return replace(code, table=rated), np.hstack([table[position], own])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -147,7 +148,7 @@ class ColumnEncoder(TransformerMixin, Method):
         return tags
 
 
-def _number_code(values: Floats) -> NumberCode | None:
+def _number_code(values: Floats, *, dates: bool = False) -> NumberCode | None:
     filled = values[np.isfinite(values)]
     blanks = len(filled) < len(values)
     if not len(filled) or (np.ptp(filled) == 0 and not blanks):
@@ -157,15 +158,30 @@ def _number_code(values: Floats) -> NumberCode | None:
     knots = np.unique(sample[(_QUANTILES * (len(sample) - 1)).round().astype(int)])
     ranks = np.searchsorted(sample, knots, "left") + np.searchsorted(sample, knots, "right")
     scores = ndtri(ranks / (2 * len(sample)))
+    knots, scores = _blurred(knots, scores, np.ptp(knots) / 50 if dates else 0.0)
     scores /= np.interp(sample, knots, scores).std() or 1.0
-    return NumberCode(knots, scores, float(filled.mean()), float(filled.std() or 1.0), blanks)
+    mean = filled.mean() if np.ptp(filled) else knots[0]
+    return NumberCode(knots, scores, float(mean), float(filled.std() or 1.0), blanks)
+
+
+def _blurred(knots: Floats, scores: Floats, least: float) -> tuple[Floats, Floats]:
+    """Round each knot to about the distance between its neighbours, and to `least` or coarser.
+
+    A quantile is one person's exact value, which a model file must not hold.
+    """
+    at = np.arange(len(knots))
+    above, below = np.minimum(at + 2, at[-1]), np.maximum(at - 2, 0)
+    spread = (knots[above] - knots[below]) / np.clip(above - below, 1, 2)
+    spread = np.maximum(spread, least) if len(knots) > 1 else np.abs(knots) / 10 + 1e-9
+    knots, merged = np.unique(rounded(knots, spread), return_inverse=True)
+    return knots, np.sort(np.bincount(merged, scores) / np.bincount(merged))
 
 
 _QUANTILES = np.r_[0, 1 / (1 + np.exp(-np.sinh(np.linspace(-2.6, 2.6, _KNOTS - 2)))), 1]
 
 
 def _date_code(seconds: Floats) -> DateCode | None:
-    trend = _number_code(seconds)
+    trend = _number_code(seconds, dates=True)
     if trend is None:
         return None
     filled = seconds[~np.isnan(seconds)]

@@ -40,7 +40,7 @@ class PhotoEncoder(UsesNetwork, NgramEncoder):
             self.notes_: list[str] = []
         return super()._checked(with_photos(X), reset=reset)
 
-    def _backbone(self) -> Backbone:
+    def backbone(self) -> Backbone:
         return replace(self.start(), pooled=self.pooled)
 
     def _encode_photos(
@@ -48,7 +48,7 @@ class PhotoEncoder(UsesNetwork, NgramEncoder):
     ) -> tuple[Form, Matrix] | None:
         if not len(there := values.dropna()):
             return None
-        backbone = self._backbone()
+        backbone = self.backbone()
         some = there.iloc[np.sort(rng.permutation(len(there))[:_SAMPLE])]
         if not backbone.bands and Bands.of([own for own in photos_in(some[:10]) if own]):
             self.notes_.append(
@@ -56,12 +56,15 @@ class PhotoEncoder(UsesNetwork, NgramEncoder):
                 "one page or a false-colour copy. --pretrain sscl and --learner cnn use them all."
             )
         vectors = backbone.embed(some)[0].astype(np.float32)
-        centre, scale = vectors.mean(axis=0), embedding_scale(vectors).astype(np.float32)
-        axes = (
-            None if self.components is None else _axes((vectors - centre) * scale, self.components)
-        )
-        code = PhotoCode(backbone, centre, scale, axes)
+        code = principal_code(backbone, vectors, self.components)
         return code, code.apply(values)
+
+
+def principal_code(backbone: Backbone, vectors: Floats, components: int | None) -> PhotoCode:
+    """The code that standardises these features and keeps their leading principal components."""
+    centre, scale = vectors.mean(axis=0), embedding_scale(vectors).astype(np.float32)
+    axes = None if components is None else _axes((vectors - centre) * scale, components)
+    return PhotoCode(backbone, centre, scale, axes)
 
 
 def _axes(rows: Floats, most: int) -> Floats:

@@ -9,13 +9,13 @@ import pandas as pd
 
 from rarebird.arrays import Rows
 from rarebird.catalog import unbracket
-from rarebird.data.cells import key
-from rarebird.data.checks._names import words
+from rarebird.data.names import words
 from rarebird.data.sequences import sequences_in
 from rarebird.encoders._table_step import TableStep
 from rarebird.errors import RarebirdError, suggest
 from rarebird.forms import CategoryCode, Form, GroupScale, Sequences, Steps, Trends
 from rarebird.method import whole
+from rarebird.spelling import key
 
 _BINS, _ROWS_PER_BIN, _RAMPS = 16, 150, 128
 _SCHOOL = {

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from rarebird.arrays import Floats, Ints, Matrix, Rows, as_numbers
+from rarebird.arrays import Array, Floats, Ints, Matrix, Rows, as_numbers
 from rarebird.forms._base import Form, require
+from rarebird.spelling import hash_texts, hash_values
 
 _DAY = 86_400.0
 
@@ -56,22 +58,37 @@ class DateCode(Form, stored_as="date-code"):
 
 
 class CategoryCode(Form, stored_as="category-code"):
-    """A row of `table` for each of `levels`, then one for any other value, then one for a blank."""
+    """A row of `table` for each level, then one for any other value, then one for a blank.
+
+    The levels are spelt out in `levels`, or else known only by their `hashes`.
+    """
 
     levels: tuple[str, ...]
     table: Floats
+    hashes: Array | None = None
+    #: Whether the hashes tell apart spellings that differ only by case or spacing.
+    exact: bool = False
+
+    @classmethod
+    def of(cls, levels: Sequence[str], table: Floats) -> Self:
+        """A code that holds no level's name."""
+        hashes = hash_values(levels)
+        exact = len(np.unique(hashes)) < len(levels)
+        return cls((), table, hash_texts(levels) if exact else hashes, exact)
 
     def check(self) -> None:
-        require(len(self.table) == len(self.levels) + 2, "a level lacks its row")
+        require(len(self.table) == len(self._known) + 2, "a level lacks its row")
 
     @cached_property
-    def _position(self) -> dict[str, int]:
-        return {level: i for i, level in enumerate(self.levels)}
+    def _known(self) -> dict[int, int]:
+        hashes = hash_texts(self.levels) if self.hashes is None else self.hashes
+        return {hashed: position for position, hashed in enumerate(hashes.tolist())}
 
     def positions(self, column: pd.Series) -> Ints:
         codes, values = pd.factorize(column)
-        other = len(self.levels)
-        found = [self._position.get(str(value), other) for value in values.tolist()]
+        hashed = hash_texts if self.exact or self.hashes is None else hash_values
+        other = len(self._known)
+        found = [self._known.get(h, other) for h in hashed(map(str, values.tolist())).tolist()]
         return np.array([*found, other + 1])[codes]
 
     def apply(self, X: Rows) -> Floats:

@@ -8,7 +8,6 @@ import pandas as pd
 
 from rarebird.arrays import Array, Ints
 from rarebird.catalog import split_outside, unbracket
-from rarebird.data.cells import key
 from rarebird.errors import RarebirdError, suggest
 from rarebird.neural import ranks
 from rarebird.neural.loop import in_batches
@@ -17,6 +16,7 @@ from rarebird.pretraining._base import Pretrainer
 from rarebird.pretraining._momentum import MocoCxr
 from rarebird.pretraining._run import Run
 from rarebird.pretraining._shared import SimClr
+from rarebird.spelling import key
 
 _TRIES = 16
 

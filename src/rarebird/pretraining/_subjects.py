@@ -131,7 +131,7 @@ class Periods(Subject):
 class _Trained(PhotoEncoder):
     trained: Any = None
 
-    def _backbone(self) -> Backbone:
+    def backbone(self) -> Backbone:
         return self.trained
 
 

@@ -3,7 +3,7 @@
 from rarebird.assess.resample import DRAWS, Estimate
 from rarebird.errors import count
 from rarebird.report._comparison import Comparison
-from rarebird.report._words import scored_rows
+from rarebird.report._words import how_validated, resampled, scored_rows
 from rarebird.study.ranking import ALPHA, Result
 
 _METRICS = {
@@ -87,12 +87,13 @@ def summary(report: Comparison, *, named_baseline: bool) -> list[str]:
         if plain
         else "Every recipe is scored"
     )
+    lines += how_validated(report.validation)
     return [*lines, f"{scoring} after the decision layer. The figures come from {_rows(report)}."]
 
 
 def methods(report: Comparison) -> str:
     about, versions = report.validation, ", ".join(map(" ".join, report.versions.items()))
-    unit = f"whole groups of {about['groups']!r}" if about.get("groups") else "rows"
+    unit = resampled(about)
     layer = (
         "the other folds"
         if about["kind"] == "cross-validation"

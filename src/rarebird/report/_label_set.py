@@ -66,7 +66,8 @@ def build_label_set_report(reports: list[Report], scored: Sequence[Scored]) -> L
         if r.fairness
         for line in r.fairness.summary
     ]
-    summary += _words.encoders_used(reports)
+    summary += [f"For {r.target!r}: {r.one_column.sentence}" for r in reports[:6] if r.one_column]
+    summary += [*_words.encoders_used(reports), *_words.how_validated(first.validation)]
     summary.append(f"These figures come from {_words.scored_rows(first.validation)}.")
     names = [report.target for report in reports]
     methods = (

@@ -3,6 +3,8 @@
 from functools import cache
 from typing import Any
 
+from rarebird.report._words import resampled
+
 METRICS = {
     "balanced_accuracy": ("Balanced accuracy", "The mean of the classes' sensitivities"),
     "accuracy": ("Accuracy", "The share of all rows that are right; flatters skewed data"),
@@ -52,5 +54,7 @@ def _templates() -> Any:
 
 def render(template: str, **values: Any) -> str:
     return (
-        _templates().get_template(template).render(**values, metric_words=METRICS, rate_words=RATES)
+        _templates()
+        .get_template(template)
+        .render(**values, metric_words=METRICS, rate_words=RATES, resampled=resampled)
     )

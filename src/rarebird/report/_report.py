@@ -1,10 +1,11 @@
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from rarebird.arrays import Flags
 from rarebird.assess.curves import Curves, curves
 from rarebird.assess.importance import Importance
 from rarebird.assess.metrics import Assessment, Scored
@@ -15,6 +16,7 @@ from rarebird.forms import Backbone, Pretrained
 from rarebird.neural import Losses
 from rarebird.report import _words
 from rarebird.report._fairness import Fairness
+from rarebird.study.dominant_column import DominantColumn
 from rarebird.study.model import Model
 from rarebird.study.robustness import Curve
 
@@ -22,6 +24,7 @@ from rarebird.study.robustness import Curve
 _FIRST = (
     "recipe-failed",
     "leak",
+    "synthetic-rows",
     "model-holds",
     "seen-in",
     "no-signal",
@@ -30,12 +33,25 @@ _FIRST = (
     "ngrams-only",
     "levelled-down",
     "gap-remains",
+    "one-column",
     "strong",
     "unseen-class",
     "repeating",
+    "repeated-subjects",
+    "runs-in-time",
+    "near-copies",
     "small",
     "few",
 )
+
+
+def _shareable(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A dataclass's fields for a report, in which a finding leaves out its private parts."""
+    values = dict(pairs)
+    if "private" in values:
+        finding = Finding(**values)
+        return {"code": finding.code, "column": finding.column, "message": finding.public_message}
+    return values
 
 
 class Document:
@@ -44,12 +60,22 @@ class Document:
     summary: list[str]
 
     def to_json(self) -> str:
-        fields = asdict(self)  # type: ignore[call-overload]
+        fields = asdict(self, dict_factory=_shareable)  # type: ignore[call-overload]
         ordered = {name: fields[name] for name in ("summary", "findings", "metrics")} | fields
         return json.dumps(ordered, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
 
     def __repr__(self) -> str:
         return "\n".join(self.summary)
+
+
+@dataclass(frozen=True)
+class Subset:
+    """The figures for some of the scored rows."""
+
+    rows: int
+    #: How many of them are of the positive class.
+    cases: int
+    metrics: dict[str, Estimate]
 
 
 @dataclass(repr=False)
@@ -79,6 +105,10 @@ class Report(Document):
     seed: int
     data_hash: str
     versions: dict[str, str]
+    #: A column that carries most of the skill, with the ROC AUC with it and without it.
+    one_column: DominantColumn | None = None
+    #: With --split-by and related rows, the figures for returning and for new subjects.
+    subjects: dict[str, Subset] | None = None
     robustness: list[Curve] = field(default_factory=list)
     summary: list[str] = field(default_factory=list)
     methods: str = ""
@@ -106,6 +136,8 @@ def build_report(
     prevalence: float | None,
     fairness: Fairness | None,
     losses: list[Losses],
+    one_column: DominantColumn | None,
+    returning: Flags | None,
 ) -> Report:
     assessment, history, labels = Assessment(scored), model.history, model.target.classes
     metrics, rates = assessment.overall(), assessment.by_class()
@@ -161,9 +193,24 @@ def build_report(
         seed=history.seed,
         data_hash=history.data_hash,
         versions=dict(history.versions),
+        one_column=one_column,
+        subjects=None
+        if returning is None
+        else {"returning": _subset(scored, returning), "new": _subset(scored, ~returning)},
     )
     report.summary, report.methods = _words.summary(report), _words.methods(report, history.methods)
     return report
+
+
+def _subset(scored: Scored, among: Flags) -> Subset:
+    rows = np.flatnonzero(among)
+    if not len(rows):
+        return Subset(0, 0, {})
+    units = (
+        None if scored.groups is None or not np.ptp(scored.groups[rows]) else scored.groups[rows]
+    )
+    part = replace(scored.take(rows), groups=units, seed=scored.seed)
+    return Subset(len(rows), int((part.y == part.positive).sum()), Assessment(part).overall())
 
 
 def _extreme(auc: Estimate) -> list[Finding]:

@@ -3,10 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 from rarebird.assess.resample import DRAWS, Estimate
-from rarebird.errors import count
+from rarebird.errors import count, in_words, listing
 
 if TYPE_CHECKING:
     from rarebird.report._report import Report
+
+_FIXED_SPLITS = "split-by", "test"  # The rows to score were given, and not drawn.
 
 
 def per_100(share: float | None) -> str:
@@ -84,9 +86,59 @@ def summary(report: Report) -> list[str]:
     return [
         *lines,
         *(report.fairness.summary if report.fairness else ()),
+        *([report.one_column.sentence] if report.one_column else ()),
+        *_subjects(report),
         *encoders_used([report]),
+        *how_validated(report.validation),
         f"These figures come from {scored_rows(report.validation)}.",
     ]
+
+
+def _subjects(report: Report) -> list[str]:
+    if report.subjects is None:
+        return []
+    if not report.subjects["new"].rows:
+        return ["Every scored row is of a returning subject, so these are no figures for new ones."]
+    if not report.subjects["returning"].rows:
+        return ["Every scored row is of a new subject."]
+    parts = []
+    for name, subset in report.subjects.items():
+        auc, rows = subset.metrics["roc_auc"], f"the {count(subset.rows, 'row')} of {name} subjects"
+        figure = (
+            "unknown" if auc.value is None else f"{auc.value:.2f} ({auc.low:.2f} to {auc.high:.2f})"
+        )
+        parts.append(f"{figure} for {rows}")
+    return [f"Its ROC AUC is {' and '.join(parts)}."]
+
+
+def how_validated(about: dict[str, Any]) -> list[str]:
+    """Sentences on the columns and rows that were not used, and on what was kept together."""
+    lines = []
+    if unused := about.get("unused_sensitive"):
+        one = len(unused) == 1
+        used = "was not used as a predictor" if one else "were not used as predictors"
+        lines.append(f"The sensitive column{'' if one else 's'} {listing(unused)} {used}.")
+    if synthetic := about.get("synthetic_rows"):
+        lines.append(f"{count(synthetic, 'oversampled row')} took no part in training or scoring.")
+    if together := about.get("kept_together"):
+        splits = "Within training, every fold" if about["kind"] in _FIXED_SPLITS else "Every split"
+        lines.append(f"{splits} kept together {in_words(together)}.")
+    elif about.get("grouping") is False:
+        lines.append(
+            "As asked, no rows were kept together, so related rows would flatter the figures."
+        )
+    if refitted := about.get("refitted_rows"):
+        lines.append(
+            f"After this test, the saved model was refitted on all {count(refitted, 'row')}."
+        )
+    return lines
+
+
+def resampled(about: dict[str, Any]) -> str:
+    """What the intervals resample."""
+    if about.get("groups") and len(about.get("kept_together", ())) <= 1:
+        return f"whole groups of {about['groups']!r}"
+    return "whole sets of related rows" if about.get("resampled_sets") else "rows"
 
 
 def encoders_used(reports: list[Report]) -> list[str]:
@@ -113,9 +165,11 @@ def methods(report: Report, training: str) -> str:
             f"; the blend weights, calibration and decision rule applied to each {part} were "
             f"fitted to the other {part}s."
         )
+    elif "refitted_rows" in about:
+        scoring += ", by a model that was trained in the same way on the earlier rows alone."
     else:
         scoring += f" (SHA-256 {about['hash']})." if "hash" in about else "."
-    unit = f"whole groups of {about['groups']!r}" if about.get("groups") else "rows"
+    unit = resampled(about)
     versions = ", ".join(f"{name} {version}" for name, version in report.versions.items())
     training = " ".join([training, *encoders_used([report])])
     return (

@@ -185,11 +185,7 @@ def _detail(trial: Trial, scored: Scored, losses: list[Losses]) -> Detail:
     rates = {name: float(table[k, k] / rows) if rows else None for name, rows in over.items()}
     detail = Detail(table.tolist(), rates, [], losses)
     if judged.sensitive is not None:
-        units = (
-            judged.groups[trial.places]
-            if judged.groups is not None and judged.resampled_by
-            else None
-        )
+        units = None if judged.units is None else judged.units[trial.places]
         scored, labels = replace(scored, groups=units, seed=trial.seed), judged.target.classes
         for name in judged.sensitive:
             detail.groups += views(scored, judged.sensitive[[name]].iloc[trial.places], labels)[:1]

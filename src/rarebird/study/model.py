@@ -8,6 +8,7 @@ import numpy as np
 from rarebird.arrays import Array, Floats, Ints, Rows
 from rarebird.assess.curves import Outcomes
 from rarebird.data.options import ReadOptions
+from rarebird.data.recognition import HashIndex
 from rarebird.data.schema import Schema
 from rarebird.data.table import Table
 from rarebird.data.target import Target
@@ -17,6 +18,7 @@ from rarebird.findings import Finding
 from rarebird.forms import Familiar, Form, Record, require
 from rarebird.parallel import Progress, run_all, silent
 from rarebird.study.fair_rule import Cases, FairRule
+from rarebird.study.photo_copies import PhotoIndex
 from rarebird.study.stage import blocks_of
 
 _BY_HAND = " The threshold was later set by hand"
@@ -62,12 +64,18 @@ class Model(Record, stored_as="model"):
     familiar: Familiar | None = None
     #: What other thresholds would have done on the rows that it was scored on.
     outcomes: Outcomes | None = None
+    #: What `evaluate` recognises near copies of the training rows by.
+    indexes: tuple[HashIndex | PhotoIndex, ...] = ()
 
     def check(self) -> None:
         classes = len(self.target.classes)
         require(0 <= self.positive < classes == len(self.class_counts), "lost class")
         for hashes in (self.prints, self.group_prints):
             require(hashes.dtype == np.uint64 and hashes.ndim == 1, "unreadable hashes")
+        used = self.schema.kinds.keys()
+        require(
+            all(used >= set(index.columns) for index in self.indexes), "an index lost its column"
+        )
         # Whether the forms fit one another is simplest to find out by trying.
         p = self.scorer.apply(self.schema.typical_row())
         require(p.shape == (1, classes) and np.isclose(p.sum(), 1), "it gives no probabilities")

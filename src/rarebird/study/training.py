@@ -115,7 +115,7 @@ def train(
             lambda some: fit_layer(members, y, some, aim, seed), subsets, jobs, progress, "Blending"
         )
         scored = cross_fit(members, y, parts, layers[:-1], layers[-1], aim)
-        groups = None if data.groups is None else data.groups[rows]
+        groups = None if data.units is None else data.units[rows]
         scored = replace(scored, groups=groups, seed=seed)
         board = _leaderboard(among, members, layers[-1].weights, scored, jobs)
         return _Blend(among, layers, scored, board)

@@ -141,7 +141,8 @@ def _predicted(
 ) -> tuple[pd.DataFrame, list[Any]]:
     frame = service.predict(data, **reading)
     findings = [
-        asdict(own) | {"message": as_uploaded(own.message)} for own in frame.attrs.pop("findings")
+        {"code": own.code, "column": own.column, "message": as_uploaded(own.message)}
+        for own in frame.attrs.pop("findings")
     ]
     for name in getattr(data, "photos", ()):
         frame[name] = frame[name].map(as_uploaded, na_action="ignore")

@@ -1,5 +1,3 @@
-import warnings
-from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass
 from itertools import chain
@@ -12,9 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from rarebird.arrays import Array, Floats
 from rarebird.data.prepare import without_photo
-from rarebird.errors import RarebirdError, RarebirdWarning, count
+from rarebird.errors import RarebirdError, count
 from rarebird.files import StrPath, check_free
-from rarebird.findings import Finding
+from rarebird.findings import warn, warn_about_training
 from rarebird.neural.device import running_on
 from rarebird.parallel import silent
 from rarebird.report import LabelSetReport, Report
@@ -64,7 +62,7 @@ class Classifier(ClassifierMixin, BaseEstimator, FitOptions):
         with running_on(self.device):
             done = fit_model(X, self, silent, y, groups)
         self._adopt(done.model, done.verdict)
-        warn(f for f in self.findings_ if f.code.startswith(("leak", "unlabelled-rows")))
+        warn_about_training(self.findings_)
         return self
 
     def _adopt(self, model: AnyModel, verdict: Verdict | None) -> Self:
@@ -85,14 +83,14 @@ class Classifier(ClassifierMixin, BaseEstimator, FitOptions):
         table = schema.read(X, self, every_row=True)
         features, findings = schema.features(table, self)
         groups, notices = models[0].groups_in(table, self) if classes else (None, [])
-        warn(findings + notices, depth=4)
+        warn(findings + notices)
         if len(unread := np.flatnonzero(without_photo(features))):
             raise RarebirdError(
                 f"No photo can be read for {count(len(unread), 'row')}, the first at position "
                 f"{unread[0]}. rarebird.predict leaves such rows blank, and answers for the rest."
             )
         with running_on(self.device):
-            warn(unfamiliar(self.model_, features)[1], depth=4)
+            warn(unfamiliar(self.model_, features)[1])
             every = [own.probabilities(features, self.jobs) for own in models]
             if not classes:
                 return every
@@ -142,11 +140,6 @@ class Classifier(ClassifierMixin, BaseEstimator, FitOptions):
 
 def _one_or_all(values: list[Any]) -> Any:
     return values[0] if len(values) == 1 else values
-
-
-def warn(findings: Iterable[Finding], depth: int = 3) -> None:
-    for finding in findings:
-        warnings.warn(finding.message, RarebirdWarning, stacklevel=depth)
 
 
 def load(path: StrPath) -> Classifier:

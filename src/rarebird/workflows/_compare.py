@@ -1,7 +1,7 @@
 """`compare`: recipes side by side on the same splits."""
 
 import math
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import partial
 from typing import Any
 
@@ -12,7 +12,7 @@ from rarebird.data.options import as_list
 from rarebird.data.write import write_csv
 from rarebird.errors import RarebirdError, listing, suggest
 from rarebird.files import RunFolder, StrPath, text_writer
-from rarebird.findings import Finding
+from rarebird.findings import Finding, warn_about_training
 from rarebird.neural.device import running_on
 from rarebird.parallel import Progress, silent
 from rarebird.report import Comparison, by_urgency, comparison_words
@@ -27,7 +27,7 @@ from rarebird.workflows._command import fit_command
 from rarebird.workflows._for_pretraining import prepare_pretraining
 from rarebird.workflows._history import versions
 from rarebird.workflows._options import CompareOptions
-from rarebird.workflows._scoring import copies_of_training
+from rarebird.workflows._scoring import copies_of_training, resampling
 from rarebird.workflows._setup import Setup, set_aside, set_up
 from rarebird.workflows._study_file import is_study, read_study, spelt_out
 
@@ -55,7 +55,8 @@ def compare(
     inputs = [source, rows, options.test, options.unlabelled]
     folder = None if output is None else RunFolder(output, _FILES, force=force, inputs=inputs)
     progress("Reading and checking", 0, 1)
-    setup = set_up(rows, options)
+    with running_on(options.device):
+        setup = set_up(rows, options, progress)
     slots = {slot: as_list(getattr(options, slot)) for slot in SLOTS}
     listed, decisions = as_list(options.recipe), as_list(options.decisions)
     grid = make_grid(setup.data, slots, listed, decisions, options.baseline, options.network)
@@ -67,6 +68,7 @@ def compare(
     with running_on(options.device):
         measured = contest.run(grid.contenders, cache, scheduler, options.jobs, progress)
     report = _report(rows, options, setup, contest, rank(contest, grid, measured))
+    warn_about_training(report.findings)
     report.names, report.references = names, options.reference or []
     report.summary = comparison_words.summary(report, named_baseline=grid.named)
     report.methods = comparison_words.methods(report)
@@ -104,10 +106,7 @@ def _settings(source: Any, data: Any, flags: dict[str, Any]) -> tuple[Any, Compa
 
 
 def _contest(setup: Setup, options: CompareOptions) -> Contest:
-    data, outside = setup.labelled, None if setup.new is None else setup.new.labelled
-    if data.columns:
-        columns = setup.data.columns
-        data = replace(data, features=data.features[list(columns)], columns=columns)
+    data, outside = setup.all_rows(), None if setup.new is None else setup.new.labelled
     trials = []
     for seed in range(options.seed, options.seed + options.repeats):
         kept, held, _ = set_aside(data, options, seed)
@@ -122,8 +121,9 @@ def _contest(setup: Setup, options: CompareOptions) -> Contest:
         for trial in trials
     ]
     scored = outside or data
-    groups = scored.groups if scored.resampled_by else None
-    return Contest(data, setup.aims, trials, Resampler(len(scored.y), groups, options.seed), fair)
+    return Contest(
+        data, setup.aims, trials, Resampler(len(scored.y), scored.units, options.seed), fair
+    )
 
 
 def _report(
@@ -138,7 +138,7 @@ def _report(
         title=options.title or f"Recipes for predicting {subject} in {name}",
         data=name,
         target=targets[0] if len(targets) == 1 else targets,
-        validation=setup.validation | about | {"groups": judged.resampled_by},
+        validation=setup.validation | about | resampling(judged),
         classes=list(data.target.classes) if len(targets) == 1 else [],
         positive=data.target.classes[setup.aims[0].positive] if len(targets) == 1 else None,
         aim=setup.aims[0].words
@@ -177,7 +177,9 @@ def _findings(setup: Setup, ranking: Ranking) -> list[Finding]:
     findings = [*data.findings, *check_sizes(data, training=True)]
     if new is not None:
         more = [*new.labelled.findings, *check_sizes(new.labelled, training=False)]
-        findings += new.about(more + copies_of_training(setup.table, data, setup.schema, new))
+        findings += new.about(
+            more + copies_of_training(setup.table, data, setup.schema, new, setup.network)
+        )
     elif setup.held is not None:
         findings += check_sizes(setup.labelled.take(setup.held), training=False)
     failures: dict[str, dict[str, None]] = {}

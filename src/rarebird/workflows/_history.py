@@ -8,7 +8,7 @@ from rarebird import __version__
 from rarebird.catalog import entry
 from rarebird.data.dataset import Dataset
 from rarebird.decision import Aim, ThresholdRule
-from rarebird.errors import count, listing
+from rarebird.errors import count, in_words, listing
 from rarebird.study.model import History
 from rarebird.study.recipe import Recipe
 from rarebird.study.training import Training
@@ -74,6 +74,10 @@ def _data(data: Dataset) -> str:
         f"({sizes if len(classes) <= 10 else count(len(classes), 'class', 'classes')}) and "
         f"{count(data.features.shape[1], 'predictor')}."
     )
+    if data.synthetic_rows:
+        text += (
+            f" {count(data.synthetic_rows, 'row')} made by earlier oversampling had been removed."
+        )
     leaks = [
         f.column
         for f in data.findings
@@ -87,12 +91,10 @@ def _validation(data: Dataset, recipes: list[Recipe], folds: int) -> str:
     selectors = dict.fromkeys(str(step) for recipe in recipes for step in recipe.in_slot("select"))
     selecting = [recipe.steps[-1].name for recipe in recipes if recipe.in_slot("select")]
     which = f" (for {', '.join(dict.fromkeys(selecting))})" * (len(selecting) < len(recipes))
-    together = "identical rows and repeated identifiers" if data.together is not None else None
-    together = f"each group of {data.groups_column!r}" if data.groups is not None else together
     return (
         f"{count(len(recipes), 'learner')} ({names}) {'was' if len(recipes) == 1 else 'were'} "
         f"cross-validated in {folds} stratified folds"
-        + (f" that kept {together} together" if together else "")
+        + (f" that kept together {in_words(data.kept_together)}" if data.kept_together else "")
         + ". Imputation, scaling and encoding were fitted within each training fold."
         + f" So was the selection of features, by {' and '.join(selectors)}{which}."
         * bool(selectors)

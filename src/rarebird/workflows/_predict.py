@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from rarebird.data.cells import key
 from rarebird.data.options import Names, ReadOptions
 from rarebird.data.prepare import without_photo
 from rarebird.data.write import csv_output
@@ -13,6 +12,7 @@ from rarebird.errors import RarebirdError, listing, suggest
 from rarebird.files import StrPath
 from rarebird.neural.device import takes_device
 from rarebird.parallel import Progress, silent
+from rarebird.spelling import key
 from rarebird.store import load_model
 from rarebird.study.model import AnyModel, Model
 from rarebird.workflows._scoring import decide, id_columns, prediction_table, unfamiliar

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,18 +18,22 @@ from rarebird.data.checks import (
     refuse_resampled,
 )
 from rarebird.data.dataset import Dataset
+from rarebird.data.dependence import without_synthetic_rows
 from rarebird.data.images import nearly_among
 from rarebird.data.options import Names, ReadOptions, as_list
-from rarebird.data.prepare import group_codes, labelled_rows
+from rarebird.data.prepare import group_codes, labelled_rows, ungrouped
+from rarebird.data.recognition import CopyIndex, HashIndex, beyond_chance, copy_indexes
 from rarebird.data.schema import Schema
 from rarebird.data.sensitive import learn_attributes, named_sensitive, read_groups
 from rarebird.data.table import Table
 from rarebird.data.target import Target, known_labels
 from rarebird.errors import count
 from rarebird.findings import Finding
+from rarebird.forms import Backbone
 from rarebird.parallel import Progress
 from rarebird.photos import photo_columns
 from rarebird.study.model import AnyModel, Model
+from rarebird.study.photo_copies import PhotoIndex, photo_indexes
 
 
 @dataclass(eq=False)
@@ -65,12 +69,11 @@ class NewRows:
         data.findings = findings + [finding for labels in every for finding in labels.findings]
         if SYNTHETIC not in (*schema.inputs, *(own.column.name for own in targets)):
             refuse_resampled(table)
-        name = (
-            table.require(groups, "--groups")
-            if groups
-            else schema.groups and table.find(schema.groups)
-        )
-        if name:
+        data.grouping = not ungrouped(table, groups or getattr(options, "groups", None))
+        name = schema.groups and table.find(schema.groups)
+        if groups and data.grouping:
+            name = table.require(groups, "--groups")
+        if name and data.grouping:
             data.groups_column, data.groups = name, group_codes(table, name, data.findings)
         data.sensitive = own = schema.groups_in(table, options, needed=needs_groups)
         if as_list(sensitive):
@@ -82,7 +85,8 @@ class NewRows:
                 a if asked[a.column.name] else known.get(a.column.name, a) for a in attributes
             )
             data.sensitive = read_groups(table, attributes, schema.options(options))
-        return cls(table, features, own, labelled_rows(data, every))
+        data = labelled_rows(data, every)
+        return cls(table, features, own, without_synthetic_rows(data) if data.grouping else data)
 
     def about(self, findings: list[Finding]) -> list[Finding]:
         """The findings, saying that they concern this table."""
@@ -90,16 +94,20 @@ class NewRows:
 
     @property
     def validation(self) -> dict[str, Any]:
-        source, groups = self.table, self.labelled.resampled_by
-        return {"kind": "test", "source": source.name, "hash": source.digest, "groups": groups}
+        about = {"kind": "test", "source": self.table.name, "hash": self.table.digest}
+        return about | resampling(self.labelled)
+
+
+def resampling(data: Dataset) -> dict[str, Any]:
+    """For a report: the column of groups, and whether the intervals resample sets of rows."""
+    return {"groups": data.resampled_by, "resampled_sets": data.units is not None}
 
 
 def score(model: Model, data: Dataset, p: Floats, sensitive: Any) -> tuple[Scored, list[Finding]]:
     """Judge the probabilities `p` that `model` gave to `data`. Its rule goes by `sensitive`."""
-    groups = data.groups if data.resampled_by else None
     decided = model.decide(p, data.features, sensitive)
     scored = Scored(
-        data.y, p, decided, model.positive, groups, model.history.seed, sensitive=data.sensitive
+        data.y, p, decided, model.positive, data.units, model.history.seed, sensitive=data.sensitive
     )
     findings = check_sizes(data, training=False)
     if model.fair:
@@ -119,7 +127,7 @@ def score_new(
     every, results = [own.probabilities(new.features, jobs, progress) for own in model.each], []
     first = model.each[0]
     groups = None if new.sensitive is None else new.sensitive.iloc[new.labelled.rows]
-    seen = _matches(model.schema, first.prints, first.group_prints, new, training)
+    seen = _matches(model.schema, first.prints, first.group_prints, first.indexes, new, training)
     for own, data, p in zip(model.each, new.labelled.each(), every, strict=True):
         scored, sizes = score(own, data, p[data.rows], groups)
         alone = scored if len(every) == 1 else None
@@ -134,37 +142,58 @@ def training_prints(table: Table, data: Dataset, schema: Schema) -> tuple[Array,
     return prints, np.unique(known[known > 0])
 
 
-def copies_of_training(table: Table, data: Dataset, schema: Schema, new: NewRows) -> list[Finding]:
-    return _seen_in_training(
-        _matches(schema, *training_prints(table, data, schema), new, data), None
-    )
+def training_indexes(data: Dataset, network: Backbone | None) -> tuple[HashIndex | PhotoIndex, ...]:
+    """What recognises near copies of the training rows, and further rows of their subjects."""
+    return (*copy_indexes(data), *photo_indexes(data, network))
+
+
+def copies_of_training(
+    table: Table, data: Dataset, schema: Schema, new: NewRows, network: Backbone | None
+) -> list[Finding]:
+    known = *training_prints(table, data, schema), training_indexes(data, network)
+    return _seen_in_training(_matches(schema, *known, new, data), None)
+
+
+class _Match(NamedTuple):
+    """New rows that are related to training rows in one way."""
+
+    column: str | None
+    how: str
+    rows: Flags
 
 
 def _matches(
-    schema: Schema, rows: Array, groups: Array, new: NewRows, training: Dataset | None
-) -> dict[str | None, Flags]:
+    schema: Schema,
+    rows: Array,
+    groups: Array,
+    indexes: Sequence[CopyIndex],
+    new: NewRows,
+    training: Dataset | None,
+) -> list[_Match]:
     data = new.labelled
-    matches: dict[str | None, Flags] = {
-        None: np.isin(fingerprints(data.features, {c.name: c for c in schema.columns}), rows)
-    }
+    exact = np.isin(fingerprints(data.features, data.columns), rows)
+    matches = [_Match(None, "match a training row in every column used", exact)]
     if name := schema.groups and new.table.find(schema.groups):
-        matches[name] = np.isin(group_prints(new.table.columns[name])[data.rows], groups)
+        shared = np.isin(group_prints(new.table.columns[name])[data.rows], groups)
+        matches.append(_Match(name, f"share their {name!r} with a training row", shared))
+    explained = np.any([match.rows for match in matches], axis=0)
+    for index in indexes:
+        found = index.matches(data.features, data.columns)
+        if beyond_chance(found[~explained], index.chance):
+            column = index.columns[0] if len(index.columns) == 1 else None
+            matches.append(_Match(column, f"{index.relation} a training row", found))
+            explained |= found
     for name in photo_columns(data.features):
         if training is not None and name in training.columns:
-            seen = nearly_among(data.features[name], training.features[name])
-            if (seen & ~matches[None]).any():
-                matches[name] = seen
-    return {column: seen for column, seen in matches.items() if seen.any()}
+            found = nearly_among(data.features[name], training.features[name])
+            if (found & ~explained).any():
+                matches.append(_Match(name, "show the same photo as a training row", found))
+    return [match for match in matches if match.rows.any()]
 
 
-def _seen_in_training(matches: dict[str | None, Flags], scored: Scored | None) -> list[Finding]:
+def _seen_in_training(matches: list[_Match], scored: Scored | None) -> list[Finding]:
     findings = []
-    for column, seen in matches.items():
-        how = (
-            f"share their {column!r} with a training row"
-            if column
-            else "match a training row in every column used"
-        )
+    for column, how, seen in matches:
         advice = "evaluate on new ones"
         if scored and not seen.all():
             rest = scored.take(np.flatnonzero(~seen)).points()["balanced_accuracy"]

@@ -9,12 +9,14 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from rarebird.data.cells import MISSING_WORDS, NO_NUMBER_WORDS, key
-from rarebird.data.columns import FEW_LEVELS, Column, apply_columns
+from rarebird.data.cells import MISSING_WORDS, NO_NUMBER_WORDS
+from rarebird.data.columns import Column, apply_columns
 from rarebird.data.options import ReadOptions
+from rarebird.data.privacy import FEW_LEVELS
 from rarebird.data.readers._memory import to_cells
 from rarebird.data.table import Table
 from rarebird.errors import RarebirdError, count, listing
+from rarebird.spelling import key
 from rarebird.study.model import AnyModel
 from rarebird.workflows._predict import predict
 

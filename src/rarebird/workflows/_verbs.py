@@ -16,6 +16,7 @@ from rarebird.data.prepare import without_photo
 from rarebird.data.write import write_csv
 from rarebird.errors import RarebirdError
 from rarebird.files import RunFolder, StrPath, text_writer
+from rarebird.findings import warn_about_training
 from rarebird.method import SHARE
 from rarebird.neural.device import takes_device
 from rarebird.parallel import Progress, silent
@@ -96,6 +97,7 @@ def fit(
             tested = _beside_truth(done.model, done.setup.new, done.tested, None)
             more[TEST_PREDICTIONS] = partial(write_csv, tested)
         _write(run, folder, more, progress)
+    warn_about_training(model.findings_)
     return run
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from rarebird.arrays import Flags
 from rarebird.assess.audit import proxies
 from rarebird.assess.importance import Importance
 from rarebird.assess.metrics import Scored
@@ -18,6 +19,7 @@ from rarebird.report import (
     build_label_set_report,
     build_report,
 )
+from rarebird.study.dominant_column import DominantColumn
 from rarebird.study.mitigation import TradeOff
 from rarebird.study.model import AnyModel
 
@@ -28,6 +30,9 @@ class Extras:
 
     losses: list[Losses] = field(default_factory=list)
     trade_off: TradeOff | None = None
+    one_column: DominantColumn | None = None
+    #: With --split-by, which scored rows are related to an earlier row.
+    returning: Flags | None = None
 
 
 @dataclass(eq=False)
@@ -65,6 +70,8 @@ class Verdict:
                     scored, own.target.classes, stand_ins, own.fair, extras.trade_off
                 ),
                 losses=extras.losses,
+                one_column=extras.one_column,
+                returning=extras.returning,
             )
             for label, (own, scored, extras) in enumerate(
                 zip(model.each, self.scored, self.extras, strict=True)

@@ -1,11 +1,10 @@
 """Checks for what would fool a model or its user. docs/findings.md explains each."""
 
-from rarebird.data.checks._columns import check_columns
+from rarebird.data.checks._columns import check_columns, same_value
 from rarebird.data.checks._leaks import check_leaks, column_strength, require_columns
-from rarebird.data.checks._names import id_likeness
 from rarebird.data.checks._repeats import check_repeats, fingerprints, group_prints, mix_bits
+from rarebird.data.checks._resampled import SYNTHETIC, refuse_resampled
 from rarebird.data.checks._sizes import check_sizes
-from rarebird.data.checks._synthetic import SYNTHETIC, refuse_resampled
 
 __all__ = [
     "SYNTHETIC",
@@ -16,8 +15,8 @@ __all__ = [
     "column_strength",
     "fingerprints",
     "group_prints",
-    "id_likeness",
     "mix_bits",
     "refuse_resampled",
     "require_columns",
+    "same_value",
 ]

@@ -1,46 +1,53 @@
 """Columns that cannot help, whatever the labels: constants, identifiers and row numbers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
-from rarebird.arrays import Floats, Ints
-from rarebird.data.checks._names import id_likeness, words
+from rarebird.arrays import Floats
 from rarebird.data.dataset import Dataset
+from rarebird.data.dependence import (
+    Evidence,
+    is_together,
+    keep_together,
+    measurements,
+    repeats,
+    subject_evidence,
+)
 from rarebird.data.folds import join_groups
+from rarebird.data.names import id_likeness, words
 from rarebird.errors import count
 from rarebird.findings import Code
 from rarebird.photos import ENDINGS
 
 _FEW_ROWS = 20  # Below this, any column may happen to be all different.
-_VISITS = 12  # the most rows to a value, on average, for a key that its name does not give away
-_LAST_YEAR = 2100
-_SAMPLE = 20_000
+_CANDIDATES = 200  # The most columns whose values are tested for coding subjects.
+_MEASUREMENTS = 40
 
 
 def check_columns(data: Dataset, others: Mapping[str, pd.Series], *, named: bool) -> None:
     """Leave such columns out, and keep together the rows that share an identifier.
 
-    `others` holds possible identifiers that are not features: leaving a patient's
-    number out does not stop a model from recognising the patient.
+    `others` holds the columns that are not features. Leaving a patient's number out does not stop
+    a model from recognising the patient.
     """
     reasons: dict[str, tuple[Code, str]] = {}
-    keys = {
-        name: pd.factorize(values)[0]
-        for name, values in others.items()
-        if _identifies(values, id_likeness(name))
-    }
+    identifiers = {n: v for n, v in others.items() if _identifies(v, id_likeness(n))}
+    unknown = {name: values for name, values in others.items() if name not in identifiers}
     for name, column in data.columns.items():
         values, likeness = data.features[name], id_likeness(name) if named else 0
         if _constant(values):
             state = "is empty" if values.isna().all() else "has the same value"
             reasons[name] = "constant-column", f"it {state} in every labelled row."
         elif column.kind in ("number", "category") and name not in data.insisted and _whole(values):
-            if likeness and _identifies(values, likeness):
-                keys[name] = pd.factorize(values)[0]
+            if _identifies(values, likeness):
+                identifiers[name] = values
                 reasons[name] = "identifier", "it is an identifier."
-            elif _numbers_rows(values, name):
+                continue
+            if len(unknown) < _CANDIDATES:
+                unknown[name] = values
+            if _numbers_rows(values, name):
                 reasons[name] = (
                     "identifier",
                     (
@@ -49,15 +56,20 @@ def check_columns(data: Dataset, others: Mapping[str, pd.Series], *, named: bool
                         f"If it is text, add --kind {name + '=text'!r}."
                     ),
                 )
-            elif named and data.dates is None and _fixes_a_measurement(values, data.features):
-                keys[name] = pd.factorize(values)[0]
     notes = {
-        name: _group_by(data, name, keys[name])
-        for name in sorted(keys, key=id_likeness, reverse=True)
+        name: _group_by(data, name, identifiers[name])
+        for name in sorted(identifiers, key=id_likeness, reverse=True)
     }
-    repeating = {name: note for name, note in notes.items() if note}
-    for name in reasons.keys() & repeating.keys():
-        reasons[name] = "repeating-id", f"it is an identifier. {repeating.pop(name)}"
+    for name, evidence in _subject_codes(data, unknown):
+        notes[name] = _group_by(data, name, unknown[name])
+        if name in data.columns and evidence.in_features:
+            reasons[name] = "identifier", f"it identifies subjects, since {evidence.reason}."
+        elif name in data.columns:
+            why = f"{evidence.reason}, so it identifies subjects or else gives the label away."
+            reasons[name] = "leak-code", why
+    for name, reason in reasons.items():
+        if notes.get(name) and reason[0] == "identifier":
+            reasons[name] = "repeating-id", f"{reason[1]} {notes.pop(name)}"
     for name, (code, _) in reasons.items():
         if str(data.features[name].iloc[0]).lower().endswith(ENDINGS):
             reasons[name] = (
@@ -65,29 +77,66 @@ def check_columns(data: Dataset, others: Mapping[str, pd.Series], *, named: bool
                 f"its photos were not found. Add --photos DIR --photo-id {name!r}.",
             )
     data.leave_out(reasons)
-    for name, note in repeating.items():
-        data.note("repeating-id", name, f"{name!r} looks like an identifier. {note}")
+    for name, note in notes.items():
+        if note:
+            data.note("repeating-id", name, f"{name!r} looks like an identifier. {note}")
 
 
-def _group_by(data: Dataset, name: str, codes: Ints) -> str | None:
+def _subject_codes(
+    data: Dataset, columns: Mapping[str, pd.Series]
+) -> Iterator[tuple[str, Evidence]]:
+    """The columns whose values show them to code subjects, the surest first, with the evidence.
+
+    Each is judged again after the caller has grouped by the one before, which may explain it.
+    """
+    if not columns:
+        return
+    measured = measurements(data, _MEASUREMENTS, ("number", "date"))
+    found = {name: subject_evidence(values, data, measured) for name, values in columns.items()}
+    # Where two are as sure, a number is the likelier to be a measurement, so it comes last.
+    order = {
+        name: (not evidence.in_features, -round(evidence.kappa, 1), columns[name].dtype == float)
+        for name, evidence in found.items()
+        if evidence
+    }
+    for name in sorted(order, key=order.__getitem__):
+        if evidence := subject_evidence(columns[name], data, measured):
+            yield name, evidence
+    for name, values in columns.items():
+        if name in data.columns and name != data.groups_column and _renames_groups(data, values):
+            yield name, Evidence(True, 0.0, f"it has one value for each {data.groups_column!r}")
+
+
+def _renames_groups(data: Dataset, values: pd.Series) -> bool:
+    """Whether a category is a second name for the groups, as a surname is beside a number."""
+    if data.groups is None or values.dtype != "category":
+        return False
+    codes, groups = values.cat.codes.to_numpy(np.intp), len(np.unique(data.groups))
+    close = _FEW_ROWS <= 0.8 * groups <= values.nunique() <= 1.2 * groups
+    return close and len(np.unique(data.groups * (codes.max() + 2) + codes)) <= 1.05 * groups
+
+
+def _group_by(data: Dataset, name: str, values: pd.Series) -> str | None:
     """If the identifier repeats, keep its rows together and say so."""
-    repeats = int((codes >= 0).sum()) - len(np.unique(codes[codes >= 0]))
-    if not repeats:
+    codes = pd.factorize(values)[0]
+    if not data.grouping or not (repeated := repeats(codes)):
         return None
-    said = f"It repeats in {count(repeats, 'row')}"
-    joined = join_groups([data.together, codes])
-    before = 0 if data.together is None else np.bincount(data.together).max()
-    # Ids that cross, such as patients' and doctors', may link every row. The first then stands.
-    if joined is None or np.bincount(joined).max() > max(before, len(codes) / 2):
+    said = f"It repeats in {count(repeated, 'row')}"
+    keep_together(data, codes, same_value(name))
+    if not is_together(data, codes):
         return f"{said}. Add --groups {name!r} if those are one person or source."
-    data.together = joined
     if data.groups is not None:
         return f"{said}, and rows that share it stay on one side of every split."
     data.groups, data.groups_column = join_groups([codes]), name
     return (
-        f"{said}, so it is the group, as with --groups {name!r}: no split parts its rows. "
-        f"If it identifies no one, add --keep {name!r}."
+        f"{said}, and those rows are kept together, as with --groups {name!r}. The model is then "
+        f"tested on subjects that it has not seen. If it identifies no one, add --keep {name!r}."
     )
+
+
+def same_value(column: str) -> str:
+    """How the summary describes the groups of a column."""
+    return f"rows with the same {column!r}"
 
 
 def _constant(values: pd.Series) -> bool:
@@ -101,6 +150,8 @@ def _whole(values: pd.Series) -> bool:
 
 def _identifies(values: pd.Series, likeness: int) -> bool:
     """Whether the values bear out a name that sounds like an identifier."""
+    if not likeness:
+        return False
     rows = values.value_counts()
     rows = rows[rows > 0]
     if likeness == 2:
@@ -129,36 +180,15 @@ def _numbers_rows(values: pd.Series, name: str) -> bool:
 
 
 def _counts_rows(numbers: Floats, in_order: bool) -> bool:
-    """Whole numbers, each once, that run on with few gaps or are as long as a serial number."""
+    """Whole numbers, nearly all different, that run on with few gaps or are as long as serials."""
     n = len(numbers)
-    if len(np.unique(numbers[:2000])) < min(n, 2000):
+    if len(np.unique(numbers[:2000])) < 0.95 * min(n, 2000):
         return False
     low, span = numbers.min(), np.ptp(numbers)
     # Chance would repeat a value about n² / 2·span times.
     crowded = span < n * max(1.0, n / 20)
     serial = in_order and low >= 1e8 and numbers.max() < 10 * low
-    return bool(crowded or serial) and len(np.unique(numbers)) == n
-
-
-def _fixes_a_measurement(values: pd.Series, frame: pd.DataFrame) -> bool:
-    """Whether rows that share this code also share a number, such as a height, but not all else."""
-    if values.dtype.kind == "f" and not (
-        1000 <= values.min() <= values.max() < 10 * values.min() and values.max() > _LAST_YEAR
-    ):
+    if not crowded and not serial:
         return False
-    codes, seen = pd.factorize(values)
-    if not _FEW_ROWS <= len(seen) <= (codes >= 0).sum() / 1.5 <= len(seen) * _VISITS / 1.5:
-        return False
-    order = np.argsort(codes, kind="stable")[-_SAMPLE:]
-    same = (np.diff(codes[order]) == 0) & (codes[order[1:]] >= 0)
-    first, second = order[:-1][same], order[1:][same]
-    fixed = varies = False
-    for name in frame.select_dtypes("float").columns.drop(values.name, errors="ignore")[:200]:
-        numbers = frame[name].to_numpy()
-        both = ~np.isnan(numbers[first] + numbers[second])
-        if both.sum() >= _FEW_ROWS:
-            agree = (numbers[first] == numbers[second])[both].mean()
-            by_chance = (numbers[first] == np.roll(numbers[second], len(second) // 2))[both].mean()
-            fixed |= agree > 0.98 and by_chance < 0.2
-            varies |= agree < 0.5
-    return bool(fixed and varies)
+    # A row may have been entered twice, but chance would repeat far more values than that.
+    return n - len(np.unique(numbers)) <= min(0.05 * n, 0.1 * n * n / (2 * float(span) + 1))

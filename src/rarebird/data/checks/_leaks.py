@@ -5,17 +5,21 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from rarebird.arrays import Flags, Floats, Ints, as_numbers, ratio, thin_classes
-from rarebird.data.checks._names import named_after, words
+from rarebird.data.checks._follow_up import is_follow_up
 from rarebird.data.dataset import Dataset
+from rarebird.data.names import named_after, records_outcome, words
 from rarebird.errors import RarebirdError, count, listing
 from rarebird.findings import Code
 from rarebird.photos import photo_columns
+from rarebird.spelling import key
 
 _Reasons = dict[str, tuple[Code, str]]
 
 _STRONG = 0.97
 _EVIDENCE = 10  # rows on each side of a pattern before it is believed
 _SAMPLE = 10_000
+_WORD_COUNTS = 200  # In a table with more columns, a flag that marks a class is likely a keyword.
+_NOTHING = {"none", "no", "n", "false", "0", "unchecked", "nil", "never", "not applicable"}
 _WHEN = "If it is known when a prediction is needed, bring it back with --keep."
 
 
@@ -67,24 +71,93 @@ def _judge(data: Dataset, idle: set[str]) -> tuple[_Reasons, _Reasons, list[str]
         elif _nearly_empty(filled, data):
             empty[name] = "nearly-empty", f"it is filled in only {count(int(filled.sum()), 'row')}."
         elif column.kind != "image":
-            values, y = values.iloc[sample], data.y[sample]
-            if _is_code_for_label(values, y):
-                reasons[name] = "leak-code", f"each of its values yields one label. {_WHEN}"
-            elif len(y) >= 3 * _EVIDENCE and _is_strong(values, y):
+            values = values.iloc[sample]
+            if reason := _leak_in_values(values, filled[sample], data.y[sample], data):
+                reasons[name] = reason[0], f"{reason[1]} {_WHEN}"
+            elif len(sample) >= 3 * _EVIDENCE and _is_strong(values, data.y[sample]):
                 strong.append(name)
-    sources = [data.target.column.name, *reasons]
+    target, leaks = data.target.column.name, [*reasons]
     for name in data.columns.keys() - reasons.keys() - {*photo_columns(data.features)}:
-        if source := next((s for s in sources if s != name and named_after(name, s)), None):
-            reasons[name] = (
-                "leak-name",
-                f"it is named after {source!r}, and may come from it. {_WHEN}",
-            )
+        for source in (s for s in (target, *leaks) if s != name and named_after(name, s)):
+            # A name is only a hint, so the values must bear it out. Beside a column that was shown
+            # to leak, any clear link with the label will do.
+            strength = column_strength(data.features[name].iloc[sample], data.y[sample])
+            enough = _STRONG if source == target else 1 / len(data.target.classes) + 0.15
+            if records_outcome(name, source) or strength >= enough:
+                why = f"it is named after {source!r}, and may come from it."
+                reasons[name] = "leak-name", f"{why} {_WHEN}"
     return reasons, empty, strong
+
+
+def _leak_in_values(
+    values: pd.Series, filled: Flags, y: Ints, data: Dataset
+) -> tuple[Code, str] | None:
+    """How a sample of a column's values, in the order of the file, gives the label away."""
+    if _is_code_for_label(values, y):
+        return "leak-code", "each of its values yields one label."
+    if values.dtype.kind in "fM" and _follows_sorted_file(as_numbers(values), y):
+        return "leak-order", (
+            "it rises or falls through a file that is sorted by the label, as a reference number "
+            "does, and so gives the label away."
+        )
+    if len(data.columns) <= _WORD_COUNTS and (classes := _marked_classes(values, filled, y)):
+        labels = listing([data.target.classes[k] for k in classes], 3)
+        return "leak-blanks", (
+            f"it has a value for most rows of {labels}, and is blank, zero or 'no' for nearly all "
+            "others, which gives the label away."
+        )
+    if values.dtype.kind == "f" and is_follow_up(
+        str(values.name), data.target.column.name, as_numbers(values), y
+    ):
+        return "leak-follow-up", (
+            "it looks like follow-up time, which ends early for those who had the event and is "
+            "known only afterwards."
+        )
+    return None
+
+
+def _follows_sorted_file(numbers: Floats, y: Ints) -> bool:
+    """Whether the values run one way through the file, in which the classes follow each other."""
+    changes = np.count_nonzero(np.diff(y))
+    by_chance = len(y) * (1 - ((np.bincount(y) / len(y)) ** 2).sum())
+    if by_chance < _EVIDENCE or changes > max(y.max() + 2, 0.1 * by_chance):
+        return False
+    steps = np.sign(np.diff(numbers[~np.isnan(numbers)]))
+    moves = np.count_nonzero(steps)
+    # A number that starts again in each class tells nothing.
+    one_way = moves >= 2 * _EVIDENCE and abs(steps.sum()) >= 0.9 * moves
+    return bool(one_way and column_strength(pd.Series(numbers), y) >= 0.9)
+
+
+def _marked_classes(values: pd.Series, filled: Flags, y: Ints) -> list[int]:
+    """The classes most of whose rows have a value, where the rows of the others have none."""
+    flag = False
+    if values.dtype.kind == "f":
+        numbers = values.to_numpy()
+        present, flag = filled & (numbers != 0), bool(np.isin(numbers[filled], (0, 1)).all())
+    elif values.dtype == "category" and len(names := values.cat.categories) <= 100:
+        nothing = np.array([*(key(name) in _NOTHING for name in names), True])
+        present, flag = ~nothing[values.cat.codes.to_numpy()], len(names) == 2
+        if flag and filled.all() and not nothing[:2].any():  # "Yes" and "no" in any language.
+            present = (values != values.mode()[0]).to_numpy()
+    else:
+        present = filled
+    rows = np.bincount(y)
+    hits = np.bincount(y[present], minlength=len(rows))
+    marked = hits > rows / 2
+    inside, outside = hits[marked].sum(), hits[~marked].sum()
+    if inside < _EVIDENCE or rows[~marked].sum() < 2 * _EVIDENCE:
+        return []
+    # What a rare class lacks may be honest: nobody with ovarian cancer is male.
+    if marked[rows.argmax()] and (flag or marked.sum() > 1):
+        return []
+    rare = outside <= 0.05 * inside and outside <= 0.02 * rows[~marked].sum()
+    return np.flatnonzero(marked).tolist() if rare else []
 
 
 def require_columns(data: Dataset) -> None:
     if hasattr(data.features, "iloc") and not data.columns:
-        gone = " ".join([f.message for f in data.findings if f.message.startswith("Left out")][:3])
+        gone = " ".join([f.message for f in data.findings if f.leaves_out_column][:3])
         raise RarebirdError(f"No column is left to learn from. {gone} --keep overrules a check.")
 
 

@@ -1,8 +1,7 @@
 """Copies of a row or a text, which would let a model be tested on what it was taught."""
 
-import hashlib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,14 +11,17 @@ import pandas as pd
 from scipy.special import pdtrc
 
 from rarebird.arrays import Ints, Rows, as_numbers, take_rows
-from rarebird.data.cells import Cells, as_text, distinct, key, number_key
+from rarebird.data.cells import Cells, as_text, distinct
 from rarebird.data.columns import Column
 from rarebird.data.dataset import Dataset
+from rarebird.data.dependence import keep_together, repeats, without_large_sets
 from rarebird.data.folds import join_groups
 from rarebird.data.images import near_duplicates
 from rarebird.data.levels import spelling
 from rarebird.errors import count
+from rarebird.findings import Finding
 from rarebird.photos import photo_columns, photos_in
+from rarebird.spelling import hash_texts, hash_values, key
 
 #: Rows are copies when independent columns would give fewer such rows than this.
 _CHANCE = 0.02
@@ -32,11 +34,6 @@ def mix_bits(x: Any) -> Any:
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return x ^ (x >> np.uint64(31))
-
-
-def _hash_texts(texts: Iterable[str]) -> Any:
-    digests = (hashlib.blake2b(text.encode(), digest_size=8).digest() for text in texts)
-    return np.frombuffer(b"".join(digests), "<u8")
 
 
 def _gist(text: str) -> str:
@@ -56,7 +53,7 @@ def _hash_column(values: pd.Series, column: Column) -> Any:
         return np.frombuffer(b"".join(digests), "<u8")
     codes, seen = pd.factorize(values)
     same = _gist if column.kind == "text" else spelling(column.exact_case)
-    return _hash_texts([*map(same, seen.tolist()), ""])[codes]
+    return hash_texts([*map(same, seen.tolist()), ""])[codes]
 
 
 def fingerprints(features: Rows, columns: Mapping[str, Column]) -> Any:
@@ -76,7 +73,7 @@ def fingerprints(features: Rows, columns: Mapping[str, Column]) -> Any:
 def group_prints(cells: Cells) -> Any:
     """A 64-bit hash of each row's group, or 0 where it is blank."""
     codes, names = distinct(as_text(cells))
-    hashes = _hash_texts(number_key(key(name)) for name in names.to_pylist())
+    hashes = hash_values(names.to_pylist())
     return np.append(hashes, np.uint64(0))[codes]
 
 
@@ -87,32 +84,28 @@ def _repeated(hashes: Any) -> Ints:
     return pd.Index(twice).get_indexer(hashes)
 
 
-def check_repeats(data: Dataset) -> list[Ints]:
-    """Report copies, and return codes that put each with its original."""
+def check_repeats(data: Dataset) -> None:
+    """Keep exact copies of a text, a photo or a whole row with their original, and say so."""
     texts = [name for name, column in data.columns.items() if column.kind == "text"]
-    groupings = []
     for name in texts:
         hashes = _hash_column(data.features[name], data.columns[name])
-        codes = np.where(hashes == _hash_texts([""]), -1, _repeated(hashes))
-        # A stock phrase ("no complaints") in one row of twenty is a category, not a copy.
-        common = np.flatnonzero(np.bincount(codes + 1)[1:] > max(50, len(codes) / 20))
-        groupings.append(np.where(np.isin(codes, common), -1, codes))
-        _report(data, name, groupings[-1], f"the text of another in {name!r}")
+        codes = without_large_sets(np.where(hashes == hash_texts([""]), -1, _repeated(hashes)))
+        _keep(data, name, codes, "copies of a text", f"the text of another in {name!r}")
     for name in (photos := photo_columns(data.features)):
         hashes = _hash_column(data.features[name], data.columns[name])
         found = [np.where(hashes > 0, _repeated(hashes), -1), near_duplicates(data.features[name])]
         if (sets := join_groups(found)) is not None:
-            groupings.append(np.where(np.bincount(sets)[sets] > 1, sets, -1))
-            _report(data, name, groupings[-1], "the photo of another, exactly or nearly")
+            codes = np.where(np.bincount(sets)[sets] > 1, sets, -1)
+            _keep(data, name, codes, "copies of a photo", "the photo of another, exactly or nearly")
     if photos or not data.features.shape[1]:
-        return groupings
+        return
     copies = _copies(data)
     if (copies >= 0).any():
-        groupings.append(_beyond_chance(data, copies))
-        data.copies = join_groups(groupings[-1:])
-        if not texts:
-            _report(data, None, groupings[-1], "another in every column used")
-    return groupings
+        codes = _beyond_chance(data, copies)
+        data.copies = join_groups([codes])
+        _keep(
+            data, None, codes, "copies of a row", None if texts else "another in every column used"
+        )
 
 
 def _copies(data: Dataset) -> Ints:
@@ -140,14 +133,16 @@ def _beyond_chance(data: Dataset, copies: Ints) -> Ints:
     return copies
 
 
-def _report(data: Dataset, column: str | None, codes: Ints, what: str) -> None:
+def _keep(data: Dataset, column: str | None, codes: Ints, copies: str, what: str | None) -> None:
+    """`copies` describes them in the summary, and `what` in a finding, if they need one."""
     member = codes >= 0
-    if not member.any():
+    if not member.any() or not data.grouping:
         return
-    sets = len(np.unique(codes[member]))
+    keep_together(data, codes, copies, however_large=True)
+    if what is None:
+        return
     message = (
-        f"{count(int(member.sum()) - sets, 'row')} repeated {what}. "
-        "Copies stay on one side of every split."
+        f"{count(repeats(codes), 'row')} repeated {what}. Copies stay on one side of every split."
     )
     data.note("repeated-rows", column, message)
     labelled = np.unique(codes[member] * len(data.target.classes) + data.y[member])
@@ -157,11 +152,12 @@ def _report(data: Dataset, column: str | None, codes: Ints, what: str) -> None:
             f"In {count(conflicts, 'set')} of copies the labels conflict, so no model can get "
             "all of those rows right."
         )
+        files = ""
         if column and data.columns[column].kind == "image":
             mixed = np.flatnonzero(np.bincount(labelled // len(data.target.classes)) > 1)[:10]
             each = (photos_in(data.features[column][codes == code])[:3] for code in mixed)
             names = (
                 " and ".join("/".join(Path(p.path).parts[-2:]) for p in own if p) for own in each
             )
-            message += f" See {'; '.join(names)}."
-        data.note("conflicting-labels", column, message)
+            files = f" See {'; '.join(names)}."
+        data.findings.append(Finding("conflicting-labels", column, message + files, (files,)))

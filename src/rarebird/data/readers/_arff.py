@@ -10,12 +10,13 @@ import pandas as pd
 import pyarrow as pa
 
 from rarebird.data import limits
-from rarebird.data.cells import Cells, key
+from rarebird.data.cells import Cells
 from rarebird.data.options import ReadOptions
 from rarebird.data.readers import _delimited
 from rarebird.data.readers._text import read_text
 from rarebird.data.table import Table
 from rarebird.errors import RarebirdError, suggest
+from rarebird.spelling import key
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*|[{{}},]|[^\s{{}},'"%][^\s{{}},%]*|['"]""")

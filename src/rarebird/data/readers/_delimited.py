@@ -15,7 +15,7 @@ from pyarrow import csv as arrow_csv
 
 from rarebird.arrays import Array
 from rarebird.data import limits
-from rarebird.data.cells import Cells, blank_out, is_text, key
+from rarebird.data.cells import Cells, blank_out, is_text
 from rarebird.data.numbers import plainly_numbers
 from rarebird.data.options import ReadOptions
 from rarebird.data.readers._grid import TOP_ROWS, find_header, from_grid
@@ -23,6 +23,7 @@ from rarebird.data.readers._text import LARGE, read_utf8
 from rarebird.data.table import Table
 from rarebird.errors import RarebirdError, count
 from rarebird.findings import Finding
+from rarebird.spelling import key
 
 _SAMPLE = 8_000  # characters shown to the sniffer
 _TOP = 8 * limits.CELL_LENGTH  # bytes searched for the header

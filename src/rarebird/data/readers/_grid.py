@@ -11,11 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rarebird.arrays import Flags, Floats
-from rarebird.data.cells import MISSING_WORDS, NO_NUMBER_WORDS, Cells, is_text, key
+from rarebird.data.cells import MISSING_WORDS, NO_NUMBER_WORDS, Cells, is_text
 from rarebird.data.numbers import read_numbers
 from rarebird.data.table import Table
 from rarebird.errors import RarebirdError, count
 from rarebird.findings import Finding
+from rarebird.spelling import key
 
 #: The header is looked for in this many rows.
 TOP_ROWS = 60

@@ -9,11 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from rarebird.data import limits
-from rarebird.data.cells import as_text, key, number_key
+from rarebird.data.cells import as_text
 from rarebird.data.table import Table
 from rarebird.errors import RarebirdError, count, listing
 from rarebird.findings import Finding
 from rarebird.photos import ARRAYS, ENDINGS, archive
+from rarebird.spelling import key, number_key
 
 FILE, CLASS, FOLDER, JOINED = "file", "class", "folder", "photo"
 _SPLIT = re.compile(r"(?<![a-z])(train|test|val)(?:ing|id|idation)?(?![a-z])")
@@ -78,7 +79,7 @@ def list_photos(root: Path, findings: list[Finding]) -> list[str]:
             f"Skipped {count(len(others), 'file')}: {listing(others, 5)}. If they are photos, "
             "save them as PNG or JPEG."
         )
-        findings.append(Finding("skipped-files", None, message))
+        findings.append(Finding("skipped-files", None, message, (f": {listing(others, 5)}",)))
     return photos
 
 
@@ -153,5 +154,6 @@ def join_photos(table: Table, root: Path, column: str | None) -> None:
         (sorted({*names} - {own[0] for own in found if own}), "photo", "row"),
     ):
         if left:
-            message = f"{count(len(left), noun)} matched no {other}: {listing(left, 5)}."
-            table.findings.append(Finding("unmatched-photos", source, message))
+            named = f": {listing(left, 5)}"
+            message = f"{count(len(left), noun)} matched no {other}{named}."
+            table.findings.append(Finding("unmatched-photos", source, message, (named,)))

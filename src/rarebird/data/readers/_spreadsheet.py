@@ -11,12 +11,13 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from rarebird.data import limits
-from rarebird.data.cells import Cells, key
+from rarebird.data.cells import Cells
 from rarebird.data.options import ReadOptions
 from rarebird.data.readers._grid import TOP_ROWS, find_header, from_grid
 from rarebird.data.table import Table
 from rarebird.errors import RarebirdError, listing, suggest
 from rarebird.findings import Finding
+from rarebird.spelling import key
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
 

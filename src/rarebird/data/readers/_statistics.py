@@ -5,11 +5,11 @@ from pathlib import Path
 import pyreadstat
 
 from rarebird.data import limits
-from rarebird.data.cells import number_key
 from rarebird.data.options import ReadOptions
 from rarebird.data.readers._memory import to_cells
 from rarebird.data.table import Table
 from rarebird.errors import RarebirdError
+from rarebird.spelling import number_key
 
 
 def read(path: Path, options: ReadOptions) -> Table:

@@ -1,0 +1,165 @@
+"""Subjects that have no id, known by the values that stay the same in all their rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from rarebird.arrays import Flags, Floats, Ints
+from rarebird.data.dataset import Dataset
+from rarebird.data.dependence._controls import excess_agreement
+from rarebird.data.dependence._measurements import may_be_codes
+from rarebird.data.dependence._sets import (
+    Pairs,
+    label_agreement,
+    pairs_within,
+    without_large_sets,
+)
+
+_COLUMNS = 100  # The most columns that are searched.
+_STARTS = 4  # Columns from which a search begins.
+_STEPS = 10
+_JUDGED = 3  # The most promising sets of columns are judged in full.
+_PAIRS = 2_000
+_ROWS = 40_000  # The search follows a sample of about this many rows.
+
+
+def shared_values(data: Dataset, measured: list[str]) -> tuple[list[str], Ints] | None:
+    """The columns that are fixed for each subject, and each row's subject (-1 if it is alone).
+
+    Rows are one subject if they agree in several columns far more often than chance allows, and
+    also share their label more often than rows with nearly the same values do.
+    """
+    table = _CodedTable(data)
+    screened = []
+    for key in dict.fromkeys(key for start in table.starts() for key in table.grow(start)):
+        names = [table.names[j] for j in key]
+        if not (shared := [name for name in names if name in measured]):
+            continue
+        # One column alone, or numbers that may be codes, need stronger evidence.
+        columns = (data.features[name] for name in shared)
+        weak = len(key) == 1 or all(
+            c.dtype == float and may_be_codes(c.to_numpy()) for c in columns
+        )
+        needed = 0.5 if weak else 0.2
+        # A first look at the labels, on the sample, spares most keys a pass over the whole table.
+        kappa = label_agreement(data.Y, table.pairs(key).not_yet_together(data)).kappa
+        if kappa >= needed:
+            codes = without_large_sets(table.sets(key), data.y)
+            screened.append((kappa * (codes >= 0).sum(), needed, names, codes))
+    for _, needed, names, codes in sorted(screened, key=lambda found: -found[0])[:_JUDGED]:
+        pairs = pairs_within(codes, table.rng, _PAIRS).not_yet_together(data)
+        if all(excess_agreement(data, pairs, codes, by) >= needed for by in (names, None)):
+            return names, codes
+    return None
+
+
+class _CodedTable:
+    """The columns in which values repeat, each as whole-number codes."""
+
+    def __init__(self, data: Dataset) -> None:
+        self.rng = np.random.default_rng(0)
+        self.names: list[str] = []
+        columns, roughness = [], []
+        kinds = "number", "date", "category"
+        for name in [n for n, column in data.columns.items() if column.kind in kinds][:_COLUMNS]:
+            codes, seen = pd.factorize(data.features[name])
+            if len(seen) > 1 and (codes >= 0).sum() - len(seen) >= max(10, len(codes) / 50):
+                self.names.append(name)
+                columns.append(codes.astype(np.int32))
+                ordered = data.columns[name].kind != "category"
+                sizes = np.bincount(codes + 1)[1:]
+                roughness.append(_roughness(sizes[np.argsort(seen)]) if ordered else 0.0)
+        self.codes = np.array(columns, np.int32).reshape(-1, len(data.y))
+        self.roughness = np.array(roughness)
+        #: How often two rows taken at random have the same value in each column.
+        self.chance = np.array([_chance_of_equal(codes) for codes in self.codes])
+        self._pairs: dict[tuple[int, ...], Pairs] = {}
+
+    def starts(self) -> list[int]:
+        """The columns likeliest to be fixed, by three signs that suit different files."""
+        if not self.names:
+            return []
+        rows = self.rng.integers(self.codes.shape[1] - 1, size=_PAIRS)
+        next_row = self._agreement(rows, rows + 1)[0] * (self.chance < 0.2)
+        rarely_equal = np.argsort(self.chance, kind="stable")[:_STARTS].tolist()
+        return list(
+            dict.fromkeys([int(next_row.argmax()), int(self.roughness.argmax()), *rarely_equal])
+        )
+
+    def grow(self, start: int) -> Iterator[tuple[int, ...]]:
+        """Add, one at a time, the column in which the rows that agree so far agree best.
+
+        Yield each set of columns whose rows agree at least three times as often as by chance.
+        """
+        key: tuple[int, ...] = (start,)
+        lift, highest = 1.0, 0.0
+        yield key
+        for _ in range(min(_STEPS, len(self.names) - 1)):
+            pairs = self.pairs(key)
+            if len(pairs.rows) < 10:
+                return
+            kappa, clear = self._agreement(pairs.rows, pairs.partners)
+            free = ~np.isin(np.arange(len(self.names)), key)
+            if (clear & free).any():
+                # Of columns that agree equally well, the one that tells more rows apart.
+                added = int(np.where(clear & free, kappa * (1 - self.chance), -1).argmax())
+            elif lift == 1 and len(key) < 3 and self.roughness[free].max() > 2:
+                # In a large table, chance pairs hide a subject's until several columns agree.
+                added = int(np.where(free, self.roughness, -1).argmax())
+            else:
+                return
+            if highest > 0.95 and kappa[added] < 0.9:
+                return  # Only columns that change between a subject's rows are left.
+            highest = max(highest, kappa[added])
+            if clear[added]:
+                lift *= 1 + kappa[added] * (1 / self.chance[added] - 1)
+            key = tuple(sorted((*key, added)))
+            if lift >= 3:
+                yield key
+
+    def pairs(self, key: tuple[int, ...]) -> Pairs:
+        """A sample of the pairs of rows that agree in these columns."""
+        if key not in self._pairs:
+            finest = self.codes[min(key, key=self.chance.__getitem__)]
+            kept = self.rng.random(finest.max() + 2) < _ROWS / len(finest)
+            kept[finest[0]] = True
+            rows = np.flatnonzero(kept[finest])
+            sample = pairs_within(self.sets(key, rows), self.rng, _PAIRS)
+            self._pairs[key] = Pairs(
+                rows[sample.rows], rows[sample.partners], rows[sample.controls], sample.sets
+            )
+        return self._pairs[key]
+
+    def sets(self, key: tuple[int, ...], rows: Ints | slice = slice(None)) -> Ints:
+        """A code for each combination of values that repeats, and -1 for the other rows."""
+        columns = [self.codes[j, rows] for j in key]
+        codes = np.zeros(len(columns[0]), np.int64)
+        for column in columns:
+            codes = pd.factorize(codes * (column.max() + 2) + column + 1)[0]
+        mostly_blank = 2 * np.sum([column < 0 for column in columns], axis=0) >= len(key)
+        return np.where((np.bincount(codes)[codes] < 2) | mostly_blank, -1, codes)
+
+    def _agreement(self, first: Ints, second: Ints) -> tuple[Floats, Flags]:
+        """Each column's kappa for these pairs of rows, and whether it is clearly above 0."""
+        equal = (self.codes[:, first] == self.codes[:, second]).sum(axis=1)
+        expected = len(first) * self.chance
+        clear = equal - expected > 4 * np.sqrt(expected * (1 - self.chance)) + 3
+        return (equal - expected) / (len(first) - expected), clear
+
+
+def _chance_of_equal(codes: Ints) -> float:
+    sizes = np.bincount(codes + 1).astype(float)
+    return float(sizes @ (sizes - 1) / (len(codes) * (len(codes) - 1)))
+
+
+def _roughness(sizes: Ints) -> float:
+    """How much the counts of neighbouring values differ, as a multiple of Poisson noise.
+
+    For a value that is fixed for each subject, this is about the number of a subject's rows.
+    """
+    if len(sizes) < 10:
+        return 0.0
+    bumps = sizes[1:-1] - (sizes[:-2] + sizes[2:]) / 2
+    local = (sizes[:-2] + sizes[1:-1] + sizes[2:]) / 3
+    return float(np.median(bumps**2 / (1.5 * local)) / 0.455)  # The median of chi-squared.

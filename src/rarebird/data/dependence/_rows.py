@@ -1,0 +1,140 @@
+"""Runs the checks on a table's rows, and words what they find."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from rarebird.arrays import Floats, Ints
+from rarebird.data.dataset import Dataset
+from rarebird.data.dependence._fixed_measurements import shared_values
+from rarebird.data.dependence._measurements import (
+    as_matrix,
+    centre_and_scale,
+    measurements,
+    standardised,
+)
+from rarebird.data.dependence._near_copies import near_copies
+from rarebird.data.dependence._sets import keep_together
+from rarebird.data.dependence._synthetic import InseparableError, interpolated_rows, surplus_copies
+from rarebird.data.dependence._texts import similar_texts
+from rarebird.data.dependence._time_blocks import runs_in_time, time_blocks
+from rarebird.data.folds import join_groups
+from rarebird.data.frames import text_columns
+from rarebird.errors import RarebirdError, count, listing
+
+_COLUMNS = 100  # The most columns on which rows are compared.
+_OVERRULE = "If the rows are unrelated, add --groups none."
+
+
+class Reduced(NamedTuple):
+    """A dataset without its synthetic rows."""
+
+    data: Dataset
+    #: Positions in the table: the copies that were set aside, and the original of each.
+    copies: Ints
+    originals: Ints
+
+
+def without_synthetic_rows(data: Dataset) -> Dataset:
+    """Set aside the rows that an oversampler interpolated, or stop if they cannot be picked out."""
+    names = [name for name, column in data.columns.items() if column.kind == "number"][:_COLUMNS]
+    if data.labels is not None or not names:
+        return data
+    try:
+        made = interpolated_rows(as_matrix(data.features[names]), data.y)
+    except InseparableError as error:
+        raise RarebirdError(
+            f"Many rows of {data.target.classes[error.label]!r} lie between two others of that "
+            "class, as they do after SMOTE, and they cannot be told from the real rows. No figure "
+            "would hold on new data. Give the original file, and add --sampler smote to resample "
+            "inside each fold. If every row is real, add --groups none."
+        ) from None
+    if not made.any():
+        return data
+    classes = listing(np.array(data.target.classes)[np.unique(data.y[made])], 4)
+    data = data.take(np.flatnonzero(~made))
+    data.synthetic_rows += int(made.sum())
+    message = (
+        f"Set aside {count(int(made.sum()), 'row')} of {classes} that an oversampler such as SMOTE "
+        "seems to have made from other rows. Only the real rows are trained on and scored. Use "
+        "the original file if you have it. If every row is real, add --groups none."
+    )
+    data.note("synthetic-rows", None, message)
+    return data
+
+
+def group_related_rows(data: Dataset) -> Reduced:
+    """Keep subjects and near copies together, and set aside copies that enlarged a rare class."""
+    near = None
+    if len(names := measurements(data, _COLUMNS)) >= 2:
+        values = as_matrix(data.features[names])
+        points = standardised(values, *centre_and_scale(values))
+        near = near_copies(data, points, expected=data.synthetic_rows > 0)
+    originals, copies = np.full(len(data.y), -1), join_groups([data.copies, near])
+    if data.labels is None and copies is not None:
+        originals = surplus_copies(copies, data.y)
+    surplus, kept = np.flatnonzero(originals >= 0), np.flatnonzero(originals < 0)
+    reduced = Reduced(data.take(kept), data.rows[surplus], data.rows[originals[surplus]])
+    if len(surplus):
+        _note_surplus(reduced.data, data.y[surplus])
+    _group_subjects(reduced.data)
+    if near is not None:
+        _group_copies(reduced.data, near[kept], None, "near copies of a row")
+    for name in text_columns(data.features):
+        codes = similar_texts(reduced.data, reduced.data.features[name])
+        _group_copies(reduced.data, codes, name, "near copies of a text")
+    return reduced
+
+
+def _note_surplus(data: Dataset, labels: Ints) -> None:
+    data.synthetic_rows += len(labels)
+    message = (
+        f"Set aside {count(len(labels), 'row')} of "
+        f"{listing(np.array(data.target.classes)[np.unique(labels)], 4)} that copy other rows, as "
+        "after oversampling. They would make that class seem commoner than it is, so each case "
+        "counts once. If every row is a case of its own, add --groups none."
+    )
+    data.note("synthetic-rows", None, message)
+
+
+def _group_subjects(data: Dataset) -> None:
+    if not (found := shared_values(data, measurements(data, _COLUMNS, ("number", "date")))):
+        return
+    names, codes = found
+    if keep_together(data, codes, f"rows that share their {listing(names, 3)}"):
+        data.subject_columns = tuple(names)
+        subjects = len(np.unique(codes[codes >= 0]))
+        message = (
+            f"{count(int((codes >= 0).sum()), 'row')} seem to come from "
+            f"{count(subjects, 'subject')}, since they share their {listing(names)} and tend to "
+            "share their label. Each subject's rows are kept together, so the model is tested on "
+            f"subjects that it has not seen. {_OVERRULE}"
+        )
+        data.note("repeated-subjects", None, message)
+
+
+def _group_copies(data: Dataset, codes: Ints, column: str | None, description: str) -> None:
+    if joined := keep_together(data, codes, description):
+        what = "nearly the same measurements as another"
+        what = f"most of the wording of another in {column!r}" if column else what
+        message = (
+            f"{count(joined, 'row')} had {what}. Near copies stay on one side of every "
+            f"split. {_OVERRULE}"
+        )
+        data.note("near-copies", column, message)
+
+
+def group_by_time(data: Dataset, clocks: Mapping[str, Floats], folds: int) -> None:
+    """If labels come in runs along one of `clocks`, make the groups blocks of time."""
+    if (runs := runs_in_time(data, clocks)) is None:
+        return
+    blocks = time_blocks(runs, data.together, folds)
+    if keep_together(data, blocks, f"rows that are close in {runs.column!r}"):
+        message = (
+            f"Labels come in runs along {runs.column!r}, so a row's neighbours would give its "
+            f"label away. The rows were cut into {blocks.max() + 1} blocks of time, "
+            "and each block stays on one side of every split. To test on the latest rows, add "
+            f"--split-by {runs.column!r}. {_OVERRULE}"
+        )
+        data.note("runs-in-time", runs.column, message)
