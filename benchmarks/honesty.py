@@ -103,8 +103,10 @@ def planted_in(args, plant, frame, seed):
     rng = np.random.default_rng(seed)
     train, test = train_test_split(frame, test_size=0.3, stratify=frame.y, random_state=seed)
     random_labels = plant(train.assign(y=rng.permutation(train.y.to_numpy())), rng)
-    real_labels = plant(train, rng)
-    untouched = test if plant in planted.ADD_FALSE_ROWS else plant(test, rng)
+    real_labels = plant(train, np.random.default_rng(seed))
+    untouched = (
+        test if plant in planted.ADD_FALSE_ROWS else plant(test, np.random.default_rng(seed))
+    )
     return trial(args, seed, random_labels, real_labels, untouched)
 
 

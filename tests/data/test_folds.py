@@ -34,11 +34,11 @@ def test_holdout_never_takes_a_whole_class(sizes, seed, share):
     assert abs(held.sum() - share * len(y)) <= len(sizes)
 
 
-def test_latest_rows_keep_a_date_and_a_group_on_one_side():
+def test_latest_rows_keep_a_date_on_one_side():
     dates = np.array([1, 1, 2, 2, 3, 3, 3, 4, 4, np.nan])
-    held, kept = hold_out_latest(dates, np.array([0, 1, 2, 3, 4, 5, 6, 7, 0, 8]), 0.5)
+    held, kept = hold_out_latest(dates, 0.5)
     assert np.flatnonzero(kept).tolist() == [0, 1, 2, 3]
-    assert np.flatnonzero(held).tolist() == [4, 5, 6, 7]
+    assert np.flatnonzero(held).tolist() == [4, 5, 6, 7, 8]
 
 
 def test_overlapping_groupings_are_joined():

@@ -61,7 +61,9 @@ def _evenly_censored(events: Floats, others: Floats, end: float) -> bool:
     start = float(np.quantile(others, 0.01))
     uneven = _distance_from_even(others, start, end)
     noise = 1.5 / len(others) ** 0.5
-    return uneven < 0.1 + noise and _distance_from_even(everyone, 0, end) > max(uneven, noise)
+    return uneven < 0.1 + noise and _distance_from_even(everyone, 0, float(everyone.max())) > max(
+        uneven, 2 / len(everyone) ** 0.5
+    )
 
 
 def _distance_from_even(values: Floats, start: float, end: float) -> float:

@@ -27,7 +27,7 @@ def excess_agreement(
     if names is None:
         names = [n for n, c in data.columns.items() if c.kind in ("number", "category")][:_COLUMNS]
     pool = rng.permutation(len(codes))[:_CONTROLS]
-    points = _points(data.features[names].iloc[np.r_[pairs.rows, pool]])
+    points = as_points(data.features[names].iloc[np.r_[pairs.rows, pool]])
     queries, others = np.split(points, [len(pairs.rows)])
     controls: list[int] = []
     for block in shifted_distances(queries, others, squared_lengths(others)):
@@ -37,7 +37,7 @@ def excess_agreement(
     return label_agreement(data.Y, pairs._replace(controls=np.array(controls))).excess
 
 
-def _points(frame: pd.DataFrame) -> Floats:
+def as_points(frame: pd.DataFrame) -> Floats:
     """Rows as points, in which another category or a blank is as far as two standard deviations."""
     categories = frame.select_dtypes("category")
     numbers = as_matrix(frame.drop(columns=categories.columns))

@@ -1,22 +1,31 @@
-"""Rows whose measurements are nearly the same, as when a row was copied with a little noise."""
+"""Rows whose values are nearly the same, as when a row was copied with a little noise."""
 
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from rarebird.arrays import Floats, Ints
+from rarebird.arrays import Flags, Floats, Ints
 from rarebird.data.dataset import Dataset
 from rarebird.data.dependence._controls import excess_agreement
-from rarebird.data.dependence._sets import Pairs, label_agreement, linked_sets, without_large_sets
+from rarebird.data.dependence._sets import (
+    Pairs,
+    closest_sets,
+    label_agreement,
+    linked_sets,
+    without_large_sets,
+)
 from rarebird.neighbours import nearby_blocks, nearest_others
 
-BLOCK = 2_500  # Rows that are compared with each other.
+_BLOCK = 2_500  # Rows that are compared with each other.
 _NEIGHBOURS = 48  # A set can have up to this many rows.
 _PASSES = 3  # A copy that one division into blocks separates is found in another.
 _WIDEST = 0.8  # The largest ratio of a set's radius to the distance of the next row.
 _CHANCE = 0.02
 _EXCESS = 0.25
+_FAR = 20
+_LINKS = 6  # To its nearest rows, which are enough to join a row to its set.
 
 
 def near_copies(data: Dataset, points: Floats, *, expected: bool = False) -> Ints | None:
@@ -32,52 +41,104 @@ def near_copies(data: Dataset, points: Floats, *, expected: bool = False) -> Int
     distinct = np.unique(same, return_index=True)[1]
     if len(distinct) < 30:
         return None
-    points = points[distinct]
 
-    def search(blocks: int | None) -> tuple[Pairs, Ints]:
+    def search(blocks: int | None, neighbours: int, radius: float = 0.0) -> _Links:
         found = [
-            _isolated_sets(points[block], distinct[block])
-            for block in islice(nearby_blocks(points, BLOCK, rng), blocks)
+            _links(points, distinct[block], neighbours, radius)
+            for block in islice(nearby_blocks(points[distinct], _BLOCK, rng), blocks)
         ]
-        pairs = Pairs(*map(np.concatenate, zip(*found, strict=True)))
-        return pairs, linked_sets(len(same), pairs.rows, pairs.partners)
+        return _Links(*map(np.concatenate, zip(*found, strict=True)))
 
-    pairs, codes = search(1 + len(points) // (20 * BLOCK))
+    links = search(1 + len(distinct) // (20 * _BLOCK), _NEIGHBOURS)
+    codes = linked_sets(len(same), links.first, links.second)
     codes = without_large_sets(codes[distinct[same]], data.y)
-    pairs = pairs._replace(sets=codes[pairs.rows]).take(codes[pairs.rows] >= 0)
-    pairs = pairs.take(np.unique(pairs.rows, return_index=True)[1]).not_yet_together(data)
-    if not expected and (
-        label_agreement(data.Y, pairs).excess < _EXCESS
-        or excess_agreement(data, pairs, codes) < _EXCESS
-    ):
+    # Each row is judged once, by its furthest partner.
+    judged = len(links.first) - 1 - np.unique(links.first[::-1], return_index=True)[1]
+    judged = judged[codes[links.first[judged]] >= 0]
+    pairs = Pairs(links.first, links.second, links.outside, codes[links.first]).take(judged)
+    plain = _share_labels(data, pairs.not_yet_together(data), codes)
+    if plain:
+        # Where rows are crowded, copies are not isolated, but they are as close as those elsewhere.
+        radius = float(np.quantile(links.distances[judged], 0.9))
+    else:
+        block = distinct[next(nearby_blocks(points[distinct], _BLOCK, rng))]
+        radius = _radius_of_shared_labels(data, points, block)
+    if not radius and (not len(judged) or (plain is None and not expected)):
         return None
-    if len(points) <= BLOCK:
-        return codes
-    passes = [search(None)[0] for _ in range(_PASSES)]
-    codes = linked_sets(len(same), *np.hstack([pairs[:2] for pairs in passes]))
+    neighbours = min(
+        _NEIGHBOURS, 10 + int(np.quantile(np.bincount(links.first, minlength=1), 0.99))
+    )
+    passes = [
+        search(None, neighbours, radius) for _ in range(_PASSES if len(distinct) > _BLOCK else 1)
+    ]
+    first, second, _, distances, isolated = map(np.concatenate, zip(*passes, strict=True))
+    steps = [-radius * 0.88**step for step in range(24)]
+    codes = closest_sets(data.y, first, second, np.where(isolated, 0, -distances), steps)
     return without_large_sets(codes[distinct[same]], data.y)
 
 
-def _isolated_sets(points: Floats, rows: Ints) -> Pairs:
-    """Link two points if each is among the neighbours that the other has before a wide gap."""
-    everyone = np.arange(len(points))
-    neighbours = nearest_others(points, everyone, None, min(_NEIGHBOURS, len(points) // 3))
-    distances = neighbour_distances(points, neighbours)
-    logs = np.log(np.maximum(distances, 1e-6))
-    ranks = np.arange(1, logs.shape[1])
-    gaps = np.diff(logs, axis=1)
-    # Among evenly spread points in D dimensions, rank × gap is exponential with a mean of 1 / D.
-    dimensions = min(points.shape[1], np.log(2) / max(np.median((gaps * ranks)[:, -8:]), 1e-6))
-    wide = (gaps > -np.log(_WIDEST)) & (gaps * ranks * dimensions > -np.log(_CHANCE))
-    sizes = np.where(wide.any(axis=1), (gaps * wide).argmax(axis=1) + 1, 0)
-    first, rank = np.nonzero(np.arange(logs.shape[1]) < sizes[:, None])
-    second = neighbours[first, rank]
-    mutual = np.isin(first * len(points) + second, second * len(points) + first)
-    first, second = first[mutual], second[mutual]
-    return Pairs(rows[first], rows[second], rows[neighbours[first, sizes[first]]], rows[first])
+def _share_labels(data: Dataset, pairs: Pairs, codes: Ints) -> bool | None:
+    """True if the sets plainly are copies, False if they only tend to share a label, else None."""
+    kappa, excess = label_agreement(data.Y, pairs)
+    # Labels that are easy to learn leave little to gain, but copies never differ at all.
+    common = (
+        np.bincount(data.y[codes >= 0], minlength=len(data.class_counts)) > data.class_counts / 2
+    ).any()
+    needed = 0.03 if kappa >= 0.99 and common else _EXCESS
+    if excess < needed or excess_agreement(data, pairs, codes) < needed:
+        return None
+    return kappa >= 0.75
 
 
-def neighbour_distances(points: Floats, neighbours: Ints) -> Floats:
-    """Each point's distance to each of its neighbours."""
+def _radius_of_shared_labels(data: Dataset, points: Floats, rows: Ints) -> float:
+    """How far copies lie apart, if they overlap too much to form sets. 0 if there are none.
+
+    A real effect changes slowly, so the twentieth nearest row shares a row's label nearly as often
+    as the nearest does. With copies, the agreement is gone by then.
+    """
+    queries = np.flatnonzero(np.bincount(data.y[rows])[data.y[rows]] >= 4 * _FAR)
+    if len(queries) < len(rows) / 2:
+        return 0.0
+    queries = np.random.default_rng(0).permutation(queries)[:600]
+    found = rows[nearest_others(points[rows], queries, None, _FAR)]
+    pairs = Pairs(rows[queries], found[:, 0], found[:, -1], queries)
+    kappa, excess = label_agreement(data.Y, pairs.not_yet_together(data))
+    if excess < max(0.3, 0.65 * kappa):
+        return 0.0
+    return float(np.quantile(np.linalg.norm(points[pairs.rows] - points[found[:, 1]], axis=1), 0.9))
+
+
+class _Links(NamedTuple):
+    first: Ints
+    second: Ints
+    #: The nearest row outside the first row's set.
+    outside: Ints
+    distances: Floats
+    #: Whether the two are in an isolated set, and not merely within the radius.
+    isolated: Flags
+
+
+def _links(every_point: Floats, rows: Ints, most: int, radius: float) -> _Links:
+    """Link two of `rows` if each is among the neighbours that the other has before a wide gap.
+
+    Also link those that are within `radius`. Up to `most` neighbours are examined.
+    """
+    points, n = every_point[rows], len(rows)
+    neighbours = nearest_others(points, np.arange(n), None, min(most, n // 3))
     squares = [((points - points[column]) ** 2).sum(axis=1) for column in neighbours.T]
-    return np.sqrt(np.column_stack(squares))
+    distances = np.sqrt(np.column_stack(squares))
+    ranks = np.arange(distances.shape[1])
+    gaps = np.diff(np.log(np.maximum(distances, 1e-6)), axis=1)
+    # Among evenly spread points in D dimensions, rank × gap is exponential with a mean of 1 / D.
+    scaled = gaps * ranks[1:]
+    dimensions = min(points.shape[1], np.log(2) / max(float(np.median(scaled[:, -8:])), 1e-6))
+    wide = (gaps > -np.log(_WIDEST)) & (scaled * dimensions > -np.log(_CHANCE))
+    sizes = np.where(wide.any(axis=1), (gaps * wide).argmax(axis=1) + 1, 0)
+    inside, close = ranks < sizes[:, None], (distances < radius) & (ranks < _LINKS)
+    first, rank = np.nonzero(inside | close)
+    second = neighbours[first, rank]
+    claims = (first * n + second)[inside[first, rank]]
+    isolated = inside[first, rank] & np.isin(second * n + first, claims)
+    outside = neighbours[first, sizes[first]]
+    links = rows[first], rows[second], rows[outside], distances[first, rank], isolated
+    return _Links(*(part[isolated | close[first, rank]] for part in links))

@@ -1,12 +1,13 @@
 """Runs the checks on a table's rows, and words what they find."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from rarebird.arrays import Floats, Ints
 from rarebird.data.dataset import Dataset
+from rarebird.data.dependence._controls import as_points
 from rarebird.data.dependence._fixed_measurements import shared_values
 from rarebird.data.dependence._measurements import (
     as_matrix,
@@ -24,6 +25,7 @@ from rarebird.data.frames import text_columns
 from rarebird.errors import RarebirdError, count, listing
 
 _COLUMNS = 100  # The most columns on which rows are compared.
+_FEW_MEASUREMENTS = 6
 _OVERRULE = "If the rows are unrelated, add --groups none."
 
 
@@ -45,8 +47,8 @@ def without_synthetic_rows(data: Dataset) -> Dataset:
         made = interpolated_rows(as_matrix(data.features[names]), data.y)
     except InseparableError as error:
         raise RarebirdError(
-            f"Many rows of {data.target.classes[error.label]!r} lie between two others of that "
-            "class, as they do after SMOTE, and they cannot be told from the real rows. No figure "
+            f"Many rows of {data.target.classes[error.label]!r} seem to have been made from other "
+            "rows, as SMOTE makes them, and they cannot be told from the real rows. No figure "
             "would hold on new data. Give the original file, and add --sampler smote to resample "
             "inside each fold. If every row is real, add --groups none."
         ) from None
@@ -66,11 +68,9 @@ def without_synthetic_rows(data: Dataset) -> Dataset:
 
 def group_related_rows(data: Dataset) -> Reduced:
     """Keep subjects and near copies together, and set aside copies that enlarged a rare class."""
-    near = None
-    if len(names := measurements(data, _COLUMNS)) >= 2:
-        values = as_matrix(data.features[names])
-        points = standardised(values, *centre_and_scale(values))
-        near = near_copies(data, points, expected=data.synthetic_rows > 0)
+    near = join_groups(
+        [near_copies(data, points, expected=data.synthetic_rows > 0) for points in _spaces(data)]
+    )
     originals, copies = np.full(len(data.y), -1), join_groups([data.copies, near])
     if data.labels is None and copies is not None:
         originals = surplus_copies(copies, data.y)
@@ -85,6 +85,17 @@ def group_related_rows(data: Dataset) -> Reduced:
         codes = similar_texts(reduced.data, reduced.data.features[name])
         _group_copies(reduced.data, codes, name, "near copies of a text")
     return reduced
+
+
+def _spaces(data: Dataset) -> Iterator[Floats]:
+    """The rows as points. Where measurements are few, flags and categories help to tell copies."""
+    names = measurements(data, _COLUMNS)
+    if len(names) >= 2:
+        values = as_matrix(data.features[names])
+        yield standardised(values, *centre_and_scale(values))
+    every = [name for name, c in data.columns.items() if c.kind in ("number", "category")]
+    if 0 < len(names) < min(len(every), _FEW_MEASUREMENTS):
+        yield as_points(data.features[every[:_COLUMNS]])
 
 
 def _note_surplus(data: Dataset, labels: Ints) -> None:

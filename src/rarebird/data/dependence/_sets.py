@@ -1,5 +1,6 @@
 """Sets of related rows: how they are formed, judged and added to a dataset's split groups."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -56,7 +57,8 @@ def label_agreement(Y: Ints, pairs: Pairs) -> Agreement:
     def gain(over: Floats, standard_errors: float) -> float:
         # The rows of one set are not independent, so the error is taken over whole sets.
         totals = np.bincount(sets, over - partner)
-        clear = totals.sum() > standard_errors * np.sqrt(totals @ totals)
+        variance = max(float(totals @ totals), float(by_chance @ (1 - by_chance)))
+        clear = totals.sum() > standard_errors * np.sqrt(variance)
         return float(totals.sum() / by_chance.sum()) if clear else 0.0
 
     kappa = gain(by_chance, _STANDARD_ERRORS)
@@ -107,6 +109,22 @@ def too_large(codes: Ints, y: Ints | None = None) -> Flags:
 
 def without_large_sets(codes: Ints, y: Ints | None = None) -> Ints:
     return np.where(too_large(codes, y), -1, codes)
+
+
+def closest_sets(
+    y: Ints, first: Ints, second: Ints, closeness: Floats, steps: Sequence[float]
+) -> Ints:
+    """The sets joined by links of a closeness of `steps[0]` or more.
+
+    Where those chain into too large a set, only its links that reach the next step count.
+    """
+    kept = closeness >= steps[0]
+    for closer in (*steps[1:], np.inf):
+        codes = linked_sets(len(y), first[kept], second[kept])
+        if not (large := too_large(codes, y)).any():
+            return codes
+        kept &= ~large[first] | (closeness >= closer)
+    return linked_sets(len(y), first[kept], second[kept])
 
 
 def keep_together(

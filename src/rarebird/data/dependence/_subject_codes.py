@@ -39,7 +39,7 @@ def subject_evidence(values: pd.Series, data: Dataset, measured: list[str]) -> E
     pairs = _pairs(codes, sizes).not_yet_together(data)
     if len(pairs.rows) < _LEVELS:
         return None
-    kappa = label_agreement(data.Y, pairs).kappa
+    kappa, excess = label_agreement(data.Y, pairs)
     others = [name for name in measured if name != values.name]
     fixed, resemblance = _shared_measurements(data, others, pairs)
     # The size of a typical row's level, which a few very common codes raise.
@@ -49,7 +49,9 @@ def subject_evidence(values: pd.Series, data: Dataset, measured: list[str]) -> E
         return Evidence(True, kappa, f"rows with the same value also share their {fixed!r}")
     if resemblance >= 0.2 and kappa >= (0.1 if many_levels else 0.6):
         return Evidence(True, kappa, "rows with the same value are alike and share their label")
-    if kappa >= 0.6 and many_levels and typical <= max(_FEW_ROWS, np.sqrt(len(codes))):
+    # Neighbouring values of a strong measurement share their label as well.
+    alone = excess if values.dtype.kind == "f" else kappa
+    if alone >= 0.6 and many_levels and typical <= max(_FEW_ROWS, np.sqrt(len(codes))):
         return Evidence(False, kappa, "rows with the same value share their label")
     return None
 

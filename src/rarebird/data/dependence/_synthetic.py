@@ -35,13 +35,15 @@ def interpolated_rows(values: Floats, y: Ints) -> Flags:
         return made
     decimals = np.array([_decimals(values[rows[:: 1 + len(rows) // 500]]) for rows in classes])
     untouched = classes[int(decimals.sum(axis=1).argmin())]
-    if (finer := decimals.max(axis=0) > decimals.min(axis=0)).any():
-        places = _decimals(values[untouched[:: 1 + len(untouched) // 5_000]][:, finer])
-        for rows in classes:
-            made[rows] = _too_precise(values[rows][:, finer], places)
+    if (decimals.max(axis=0) > decimals.min(axis=0)).any():
+        real = values[untouched[:: 1 + len(untouched) // 5_000]]
+        for rows in (rows for rows in classes if rows is not untouched):
+            precise = _too_precise(values[rows], real)
+            made[rows] = precise if (~precise).sum() <= len(untouched) else False
     lines = _Lines(values, decimals.max(axis=0))
     if lines.width < 2:
         return made
+    balanced = [rows for rows in classes if len(rows) >= 0.95 * max(map(len, classes))]
     classes = [rows[~made[rows]] for rows in classes]
     shares = [lines.share_between(rows) for rows in classes]
     for rows, share in zip(classes, shares, strict=True):
@@ -57,9 +59,37 @@ def interpolated_rows(values: Floats, y: Ints) -> Flags:
             usual / min(len(rows), _PROBED)
         ):
             made[lines.all_between(rows)] = True
-        elif usual > 0.1 and share > usual + 0.3:
+        elif usual > 0.1 and share > usual + 0.3 and len(rows) >= 0.45 * others:
             raise InseparableError(int(y[rows[0]]))
+    if (
+        len(balanced) > 1
+        and not made.any()
+        and (rows := _smoothed_class(values, balanced)) is not None
+    ):
+        raise InseparableError(int(y[rows[0]]))
     return made
+
+
+def _smoothed_class(values: Floats, classes: list[Ints]) -> Ints | None:
+    """The class, of several of one size, that lacks the others' liking for round numbers.
+
+    People write 120 and 130 far more often than 123, and interpolation does not.
+    """
+    votes = np.zeros(len(classes), int)
+    for column in values.T:
+        samples = [column[rows[:: 1 + len(rows) // 5_000]] for rows in classes]
+        seen = np.unique(np.concatenate(samples))
+        if not 15 <= len(seen) <= len(samples[0]) / 4:
+            continue
+        sizes = np.array(
+            [np.bincount(np.searchsorted(seen, s), minlength=len(seen)) for s in samples]
+        )
+        # A round number is far commoner than both of its neighbours.
+        peaks = (sizes[:, 1:-1] > 3 * np.maximum(sizes[:, :-2], sizes[:, 2:]) + 8).sum(axis=1)
+        lone = sizes[:, 1:-1] - (sizes[:, :-2] + sizes[:, 2:]) / 2
+        heaped = np.maximum(lone, 0)[:, lone[peaks.argmax()] > 8].sum(axis=1) / len(samples[0])
+        votes += (peaks.max() >= 4) & (heaped < 0.55 * heaped[peaks.argmax()])
+    return classes[int(votes.argmax())] if votes.max() >= min(2, values.shape[1] // 2) else None
 
 
 def _off_grid(values: Floats, decimals: Ints | int) -> Flags:
@@ -74,16 +104,28 @@ def _decimals(values: Floats) -> Ints:
     return (off > 0.02).sum(axis=0)
 
 
-def _too_precise(values: Floats, decimals: Ints) -> Flags:
-    """The rows of one class that have more decimals than the untouched class, if some have not."""
-    off = _off_grid(values, decimals) & (decimals < _DECIMALS)
+def _mantissas(values: Floats) -> Floats:
+    """Values scaled to lie from 1 to 10, so that their decimals count their significant digits."""
+    return values / 10.0 ** np.floor(np.log10(np.where(np.abs(values) > 1e-300, np.abs(values), 1)))
+
+
+def _too_precise(values: Floats, real: Floats) -> Flags:
+    """The rows of one class with more digits than the `real` rows have, if some have not."""
+    decimals, digits = _decimals(real), _decimals(_mantissas(real))
+    varied = (decimals < _DECIMALS) & (np.fmax.reduce(values) > np.fmin.reduce(values))
+    values, decimals, digits = values[:, varied], decimals[varied], digits[varied]
+    # A small value written to a fixed number of digits has more decimals too.
+    off = _off_grid(values, decimals) & _off_grid(
+        _mantissas(values), np.minimum(digits, _DECIMALS - 2)
+    )
     for column, flags in zip(values.T, off.T, strict=True):
         # A value that many rows share was filled in for a blank.
-        seen, position, rows = np.unique(column[flags], return_inverse=True, return_counts=True)
-        flags[flags] = rows[position] <= max(3, 0.05 * flags.sum()) if len(seen) else False
+        _, position, rows = np.unique(column[flags], return_inverse=True, return_counts=True)
+        flags[flags] = rows[position] <= max(3, 0.05 * flags.sum())
     made = off.any(axis=1)
-    # One column with more decimals may come from another instrument.
-    several = (off.sum(axis=1) >= min(2, values.shape[1] + 1)).sum()
+    # A few columns with more decimals may come from another instrument.
+    measured = sum(len(np.unique(column)) >= 10 for column in real[:, varied].T)
+    several = (off.sum(axis=1) >= max(2, measured / 2)).sum()
     plain = several >= max(_LEAST, _SHARE * len(made), made.sum() / 2) and (~made).sum() >= 3
     return made if plain else np.zeros(len(made), bool)
 
@@ -99,6 +141,9 @@ class _Lines:
         varied = [len(np.unique(column[~np.isnan(column)])) >= 5 for column in sample.T]
         kept = np.flatnonzero(varied)
         kept = kept[np.argsort(error[kept], kind="stable")[:_COLUMNS]]
+        kept = kept[
+            _not_derived(standardised(sample[:, kept], centre[kept], scale[kept]), error[kept])
+        ]
         self.width, self._values, self._kept = len(kept), values, kept
         self._centre, self._scale = centre[kept], scale[kept]
         self._error = np.maximum(error[kept], 1e-4).astype(np.float32)
@@ -160,6 +205,14 @@ class _Lines:
         # Rows that differ in one column alone are always on a line.
         slanted = (np.abs(along) > 4).sum(axis=1) >= min(3, self.width)
         return (cosines.min(axis=1) < -0.5) & (residual <= 1.2) & slanted
+
+
+def _not_derived(points: Floats, error: Floats) -> Flags:
+    """The columns that are no sum of earlier ones. A total lies on every line that its parts do."""
+    if len(points) <= 2 * points.shape[1]:
+        return np.ones(points.shape[1], bool)
+    unexplained = np.abs(np.diag(np.linalg.qr(points - points.mean(axis=0), mode="r")))
+    return unexplained / np.sqrt(len(points)) > np.minimum(error / 2, 0.1)
 
 
 def surplus_copies(codes: Ints, y: Ints) -> Ints:

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from rarebird.arrays import Array, Ints, Matrix
 from rarebird.data.dataset import Dataset
-from rarebird.data.dependence._sets import label_agreement, linked_sets, pairs_within, too_large
+from rarebird.data.dependence._sets import closest_sets, label_agreement, pairs_within
 from rarebird.forms import count_ngrams
 
 HASHES = 64
@@ -60,15 +60,8 @@ def similar_texts(data: Dataset, texts: pd.Series) -> Ints:
         shared[part] = ngrams[first[part]].multiply(ngrams[second[part]]).getnnz(axis=1)
     similarity = shared / (sizes[first] + sizes[second] - shared)
 
-    def sets_from(least: tuple[float, ...]) -> Ints:
-        """Where links chain into too large a set, only the closer ones among them count."""
-        kept = similarity >= least[0]
-        for closer in (*least[1:], np.inf):
-            codes = linked_sets(len(texts), first[kept], second[kept])
-            kept &= ~too_large(codes, data.y)[first] | (similarity >= closer)
-        return linked_sets(len(texts), first[kept], second[kept])
-
-    loose, close = sets_from(_SIMILARITIES), sets_from(_SIMILARITIES[1:])
+    loose = closest_sets(data.y, first, second, similarity, _SIMILARITIES)
+    close = closest_sets(data.y, first, second, similarity, _SIMILARITIES[1:])
     # A template with many blanks to fill shares less wording. It counts if it shares its label.
     pairs = pairs_within(loose, np.random.default_rng(0))
     pairs = pairs.take((close[pairs.rows] < 0) | (close[pairs.rows] != close[pairs.partners]))

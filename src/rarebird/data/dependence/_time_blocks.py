@@ -13,8 +13,8 @@ _ROWS = 60
 _PAIRS = 20_000
 _SERIES, _SERIES_COLUMNS = 50, 5  # A category with up to 50 levels may separate several series.
 _LEAST_KAPPA = 0.15
-_MOST_BLOCKS = 40
-_RUNS_IN_A_BLOCK = 6
+_MOST_BLOCKS = 20
+_RUNS_IN_A_BLOCK = 10
 
 
 class Runs(NamedTuple):
