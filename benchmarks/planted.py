@@ -41,7 +41,7 @@ def independent(rng):
     return frame.assign(
         total=frame.x0 + frame.x1,
         site=[f"s{code}" for code in site],
-        seen=np.datetime64("2020-01-01") + rng.integers(1_000, size=n),
+        seen=np.datetime64("2020-01-01") + rng.integers(1_000, size=n).astype("m8[D]"),
         y=np.where(scores > scores.quantile(rng.choice([0.5, 0.8, 0.92])), "ill", "well"),
     )
 

@@ -17,6 +17,8 @@ settings.load_profile("seeded")
 # A tiny network of random weights stands in for the default encoder, so nothing is downloaded.
 os.environ["RAREBIRD_WEIGHTS"] = str(Path(__file__).parent / "store" / "saved" / "encoders")
 os.environ["HF_HUB_OFFLINE"] = "1"
+# Nor is a real network used because this machine happens to have downloaded it.
+os.environ["HF_HUB_CACHE"] = str(Path(__file__).parent / "no-downloads")
 os.environ["RAREBIRD_CACHE"] = "off"
 
 

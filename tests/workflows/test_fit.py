@@ -60,27 +60,28 @@ def test_noise_scores_chance(aim):
 
 
 def test_no_step_sees_the_rows_it_is_scored_on(clinic, quick, monkeypatch):
-    seen, original = [], ColumnEncoder.fit_transform
+    seen, original = {}, ColumnEncoder.fit_transform
 
     def spy(self, X, y):
-        seen.append(set(X.index))
+        seen.setdefault("marker" in X, []).append(set(X.index))
         return original(self, X, y)
 
     monkeypatch.setattr(ColumnEncoder, "fit_transform", spy)
     fold = quick(clinic, holdout=0.3, jobs=1, learner=None, effort="quick").predictions.fold
-    assert seen == [set(fold.index[~fold.isin([k, "holdout"])]) for k in [*"12345", "holdout"]]
+    expected = [set(fold.index[~fold.isin([k, "holdout"])]) for k in [*"12345", "holdout"]]
+    # The folds are used again for the score without the column that carries the skill.
+    assert seen == {True: expected, False: expected[:5]}
 
 
-def test_held_out_labels_do_not_shape_the_model(clinic, quick):
+def test_held_out_labels_do_not_shape_their_own_predictions(clinic, quick):
     first = quick(clinic, split_by="seen", optimize="f1")
     held = first.predictions.fold == "holdout"
     assert clinic.seen[held].min() > clinic.seen[~held].max()
     assert held.sum() == first.report.validation["rows"] == pytest.approx(90, abs=2)
     flipped = clinic.assign(outcome=clinic.outcome.where(~held, "ill"))
     second = quick(flipped, split_by="seen", optimize="f1")
-    np.testing.assert_array_equal(
-        first.model.predict_proba(clinic), second.model.predict_proba(clinic)
-    )
+    shown = ["prediction", "p_ill"]
+    pd.testing.assert_frame_equal(first.predictions[shown], second.predictions[shown])
 
 
 def test_test_file_is_scored_as_evaluate_scores_it(clinic, clinic_of, quick, write, tmp_path):

@@ -19,7 +19,7 @@ _CHANGES = 20
 
 
 def find_clocks(table: Table, data: Dataset, options: ReadOptions) -> dict[str, Floats]:
-    """Dates, and numbers that count time, whether or not the model uses them."""
+    """Dates, and numbers that count time, used or not, each for every row of the table."""
     found = {name: (column.kind, data.features[name]) for name, column in data.columns.items()}
     targets = {own.target.column.name for own in data.each()}
     unused = [
@@ -37,7 +37,10 @@ def find_clocks(table: Table, data: Dataset, options: ReadOptions) -> dict[str, 
     for name, (kind, values) in found.items():
         if kind == "number" and (names_a_time(name) or _counts_time(as_numbers(values), in_runs)):
             clocks[name] = as_numbers(values)
-    return dict(list(clocks.items())[:_MOST])
+    whole = {name: np.full(table.n_rows, np.nan) for name in list(clocks)[:_MOST]}
+    for name, times in whole.items():
+        times[data.rows] = clocks[name]
+    return whole
 
 
 def _counts_time(numbers: Floats, mixed_labels: bool) -> bool:

@@ -25,7 +25,7 @@ _BY_ROW: tuple[str, ...] = (
     "weights",
     "dates",
 )
-_BY_ROW += ("sensitive", "preset", "metadata")
+_BY_ROW += ("blocks", "sensitive", "preset", "metadata")
 
 
 @dataclass(eq=False)
@@ -47,6 +47,8 @@ class Dataset:
     grouping: bool = True
     #: The columns by which subjects without an id were recognised.
     subject_columns: tuple[str, ...] = ()
+    #: Each row's block of time, where labels come in runs.
+    blocks: Ints | None = None
     #: How many of the table's rows were set aside as made by an oversampler.
     synthetic_rows: int = 0
     #: The same code for rows that are copies of one another in every column.

@@ -162,14 +162,16 @@ def names_a_time(name: str) -> bool:
 def follow_up_likeness(name: str, target: str) -> int:
     """2 if the name says that the column is follow-up time, 1 if it may, and otherwise 0.
 
+    It is -1 if the name says that the time had passed before the start.
+
     >>> [follow_up_likeness(n, "rel") for n in ("fu_days", "days", "edrel", "days_since_visit")]
-    [2, 1, 1, 0]
+    [2, 1, 1, -1]
     """
     parts, outcome = words(name), "".join(words(target))
-    if not _EARLIER.isdisjoint(set(parts) - {"last"}) or "age" in parts:
-        return 0
     if _FOLLOW_UP.search(" ".join(parts)):
         return 2
+    if not _EARLIER.isdisjoint(parts) or "age" in parts:
+        return -1
     # `months_employed` says what else it counts, and `edrel` is the target with a few letters more.
     bare = bool(parts) and (_DURATIONS | _LINKING | {"in", *words(target)}).issuperset(parts)
     joined = "".join(parts)

@@ -19,7 +19,12 @@ from rarebird.data.checks import (
 from rarebird.data.clocks import find_clocks
 from rarebird.data.columns import Column, describe, missing_codes
 from rarebird.data.dataset import Dataset
-from rarebird.data.dependence import group_by_time, group_related_rows, without_synthetic_rows
+from rarebird.data.dependence import (
+    find_time_blocks,
+    group_by_time,
+    group_related_rows,
+    without_synthetic_rows,
+)
 from rarebird.data.folds import hold_out, hold_out_latest
 from rarebird.data.multilabel import present_class
 from rarebird.data.options import as_list
@@ -161,11 +166,14 @@ def _related_rows(
     if not data.grouping or not data.columns:
         return data, (data.rows[:0], data.rows[:0]), _returning(data, options)
     with as_task(options.jobs, progress):
-        data, copies, originals = group_related_rows(without_synthetic_rows(data))
+        data = without_synthetic_rows(data)
+        clocks = find_clocks(table, data, options)
+        find_time_blocks(data, clocks, options.folds)
+        data, copies, originals = group_related_rows(data)
         if network:
             group_similar_photos(data, network)
     returning = _returning(data, options)  # before blocks of time join unrelated rows
-    group_by_time(data, find_clocks(table, data, options), options.folds)
+    group_by_time(data, clocks, options.folds)
     return data, (copies, originals), returning
 
 

@@ -18,9 +18,11 @@ def is_follow_up(name: str, target: str, values: Floats, y: Ints) -> bool:
     if len(values) < 2 * _LEAST or values.min() < 0 or y.max() > 2:
         return False
     likeness = follow_up_likeness(name, target)
+    if likeness < 0:
+        return False
     sizes = np.bincount(y)
-    # Of two classes, either may be the people who were still free of the event.
-    for censored in np.argsort(-sizes)[: 2 if len(sizes) == 2 else 1]:
+    # The people still free of the event are the largest class, unless the name speaks for it.
+    for censored in np.argsort(-sizes)[: 2 if len(sizes) == 2 and likeness else 1]:
         events, others = values[y != censored], values[y == censored]
         if min(len(events), len(others)) >= _LEAST and _ends_early(events, others, likeness):
             return True
@@ -38,6 +40,8 @@ def _ends_early(events: Floats, others: Floats, likeness: int) -> bool:
     error = np.sqrt((1 / len(events) + 1 / len(others)) / 12)
     if likeness == 2:
         return bool(shorter > 0.5 + error)
+    if events.max() < 0.3 * end:
+        return False  # Events happen throughout the time for which the others are watched.
     if shorter < max(0.6, 0.5 + 3 * error) or len(np.unique(events)) < 10:
         return False
     # The end of the study cuts the others off, so their times have no long upper tail.
@@ -62,7 +66,7 @@ def _evenly_censored(events: Floats, others: Floats, end: float) -> bool:
     uneven = _distance_from_even(others, start, end)
     noise = 1.5 / len(others) ** 0.5
     return uneven < 0.1 + noise and _distance_from_even(everyone, 0, float(everyone.max())) > max(
-        uneven, 2 / len(everyone) ** 0.5
+        uneven, 0.02 + 2 / len(everyone) ** 0.5
     )
 
 

@@ -13,6 +13,7 @@ from rarebird.data.dependence._measurements import (
 from rarebird.data.dependence._photos import similar_photos
 from rarebird.data.dependence._rows import (
     Reduced,
+    find_time_blocks,
     group_by_time,
     group_related_rows,
     without_synthetic_rows,
@@ -36,6 +37,7 @@ __all__ = [
     "Reduced",
     "as_matrix",
     "centre_and_scale",
+    "find_time_blocks",
     "group_by_time",
     "group_related_rows",
     "is_together",

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from rarebird.arrays import Floats, Ints
 from rarebird.data.dataset import Dataset
@@ -73,7 +74,7 @@ def group_related_rows(data: Dataset) -> Reduced:
     )
     originals, copies = np.full(len(data.y), -1), join_groups([data.copies, near])
     if data.labels is None and copies is not None:
-        originals = surplus_copies(copies, data.y)
+        originals = _surplus(data, copies)
     surplus, kept = np.flatnonzero(originals >= 0), np.flatnonzero(originals < 0)
     reduced = Reduced(data.take(kept), data.rows[surplus], data.rows[originals[surplus]])
     if len(surplus):
@@ -96,6 +97,19 @@ def _spaces(data: Dataset) -> Iterator[Floats]:
     every = [name for name, c in data.columns.items() if c.kind in ("number", "category")]
     if 0 < len(names) < min(len(every), _FEW_MEASUREMENTS):
         yield as_points(data.features[every[:_COLUMNS]])
+
+
+def _surplus(data: Dataset, copies: Ints) -> Ints:
+    """Once a class is known to be enlarged, its repeats that chance might explain count too."""
+    originals = surplus_copies(copies, data.y)
+    rows = np.flatnonzero(np.isin(data.y, data.y[originals >= 0]))
+    if not len(rows):
+        return originals
+    identical = np.full(len(data.y), -1)
+    identical[rows] = pd.factorize(
+        pd.util.hash_pandas_object(data.features.iloc[rows], index=False)
+    )[0]
+    return surplus_copies(np.asarray(join_groups([copies, identical])), data.y)
 
 
 def _note_surplus(data: Dataset, labels: Ints) -> None:
@@ -136,9 +150,15 @@ def _group_copies(data: Dataset, codes: Ints, column: str | None, description: s
         data.note("near-copies", column, message)
 
 
+def find_time_blocks(data: Dataset, clocks: Mapping[str, Floats], folds: int) -> None:
+    """Note the blocks of time, so that neighbours in time are not then taken for copies."""
+    if runs := runs_in_time(data, clocks):
+        data.blocks = time_blocks(runs, data.together, folds)
+
+
 def group_by_time(data: Dataset, clocks: Mapping[str, Floats], folds: int) -> None:
-    """If labels come in runs along one of `clocks`, make the groups blocks of time."""
-    if (runs := runs_in_time(data, clocks)) is None:
+    """If labels still come in runs along one of `clocks`, make the groups blocks of time."""
+    if data.blocks is None or (runs := runs_in_time(data, clocks)) is None:
         return
     blocks = time_blocks(runs, data.together, folds)
     if keep_together(data, blocks, f"rows that are close in {runs.column!r}"):

@@ -29,9 +29,11 @@ class Pairs(NamedTuple):
 
     def not_yet_together(self, data: Dataset) -> Pairs:
         """Only the pairs that a split could still separate."""
-        if data.together is None:
-            return self
-        return self.take(data.together[self.rows] != data.together[self.partners])
+        apart = np.ones(len(self.rows), bool)
+        for groups in (data.together, data.blocks):
+            if groups is not None:
+                apart &= groups[self.rows] != groups[self.partners]
+        return self.take(apart)
 
 
 class Agreement(NamedTuple):

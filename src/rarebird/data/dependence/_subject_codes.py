@@ -95,6 +95,9 @@ def _shared_measurements(data: Dataset, names: list[str], pairs: Pairs) -> tuple
     own, partner, control = np.split(as_matrix(data.features[names].iloc[index]), 3)
     near, far = np.abs(own - partner), np.abs(own - control)
     filled = ~np.isnan(near + far)
+    # A column that merely follows the codes, as the year of birth follows age, is no evidence.
+    by_chance = np.abs(own - np.roll(own, len(own) // 2, axis=0))
+    filled &= np.nansum(far, axis=0) > 0.3 * np.nansum(by_chance, axis=0)
     counted = filled.sum(axis=0)
     equal, equal_by_chance = (ratio(((gap == 0) & filled).sum(0), counted) for gap in (near, far))
     is_fixed = (counted >= _LEVELS) & (equal > 0.95) & (equal_by_chance < 0.3)

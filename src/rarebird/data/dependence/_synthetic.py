@@ -30,7 +30,9 @@ def interpolated_rows(values: Floats, y: Ints) -> Flags:
     shows how often real rows have each sign.
     """
     made = np.zeros(len(y), bool)
-    classes = [np.flatnonzero(y == k) for k in np.flatnonzero(np.bincount(y) >= 3 * _LEAST)]
+    classes: list[Ints] = [
+        np.flatnonzero(y == k) for k in np.flatnonzero(np.bincount(y) >= 3 * _LEAST)
+    ]
     if len(classes) < 2 or not values.shape[1]:
         return made
     decimals = np.array([_decimals(values[rows[:: 1 + len(rows) // 500]]) for rows in classes])
@@ -64,9 +66,9 @@ def interpolated_rows(values: Floats, y: Ints) -> Flags:
     if (
         len(balanced) > 1
         and not made.any()
-        and (rows := _smoothed_class(values, balanced)) is not None
+        and (smooth := _smoothed_class(values, balanced)) is not None
     ):
-        raise InseparableError(int(y[rows[0]]))
+        raise InseparableError(int(y[smooth[0]]))
     return made
 
 

@@ -27,13 +27,17 @@ class Runs(NamedTuple):
 
 
 def runs_in_time(data: Dataset, clocks: Mapping[str, Floats]) -> Runs | None:
-    """The one of `clocks` along which labels come most clearly in runs, if they do at all."""
+    """The clock along which labels come most clearly in runs, if they do at all.
+
+    Each of `clocks` has a time for every row of the table.
+    """
     series: list[Ints] = [np.zeros(len(data.y), int)]
     for _, column in data.features.select_dtypes("category").items():
         if len(column.cat.categories) <= _SERIES and len(series) <= _SERIES_COLUMNS:
             series.append(column.cat.codes.to_numpy())
     found = []
-    for name, times in clocks.items():
+    for name, clock in clocks.items():
+        times = clock[data.rows]
         # Rows of one moment are shuffled, or a file sorted by its labels would seem to have runs.
         order = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(times)))
         order = order[np.argsort(times[order], kind="stable")]
