@@ -116,6 +116,11 @@ def ungrouped(table: Table, groups: object) -> bool:
     return isinstance(groups, str) and key(groups) == "none" and not table.find(groups)
 
 
+def groups_column(table: Table, groups: str | None) -> str | None:
+    """The column that --groups names, if it names one."""
+    return None if groups is None or ungrouped(table, groups) else table.require(groups, "--groups")
+
+
 def assign_roles(table: Table, options: DataOptions, targets: Sequence[str]) -> Roles:
     use, drop, keep, ids = (
         table.require_all(getattr(options, flag), f"--{flag}")
@@ -123,8 +128,7 @@ def assign_roles(table: Table, options: DataOptions, targets: Sequence[str]) -> 
     )
     if hasattr(options.groups, "__len__") and not isinstance(options.groups, str):
         raise RarebirdError("groups names a column. Pass an array as fit(X, y, groups=...).")
-    named_groups = options.groups is not None and not ungrouped(table, options.groups)
-    groups = table.require(str(options.groups), "--groups") if named_groups else None
+    groups = groups_column(table, options.groups)
     split_by = None if options.split_by is None else table.require(options.split_by, "--split-by")
     insisted = frozenset([*use, *keep])
     sensitive = named_sensitive(table, options.sensitive)

@@ -12,7 +12,7 @@ from rarebird.data.columns import learn_columns
 from rarebird.data.multilabel import present_class
 from rarebird.data.options import DataOptions, Names, as_list
 from rarebird.data.predictions import read_predictions
-from rarebird.data.prepare import group_codes, value_kinds
+from rarebird.data.prepare import group_codes, groups_column, value_kinds
 from rarebird.data.readers import read_table
 from rarebird.data.sensitive import banding, learn_attributes, read_groups
 from rarebird.data.target import labels_in
@@ -72,7 +72,7 @@ def audit(
                 f"Set aside {count(blank, 'row')} with no prediction.",
             )
         )
-    units, by = None, options.groups and table.require(options.groups, "--groups")
+    units, by = None, groups_column(table, options.groups)
     if by and np.ptp(codes := group_codes(table, by, findings)[rows]):
         units = codes
     attributes = learn_attributes(table, sensitive, options, kinds)

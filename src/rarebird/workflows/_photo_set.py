@@ -10,7 +10,7 @@ import pandas as pd
 from rarebird.arrays import Ints
 from rarebird.data.images import holds_photos, read_photos
 from rarebird.data.options import DataOptions
-from rarebird.data.prepare import group_codes, metadata_of
+from rarebird.data.prepare import group_codes, groups_column, metadata_of
 from rarebird.data.readers import read_table
 from rarebird.data.readers._photos import CLASS, FOLDER
 from rarebird.data.table import Table
@@ -68,7 +68,7 @@ class PhotoSet:
                     "subfolder for each, or a table's --target. simclr needs none."
                 )
         name = (
-            table.require(options.groups, "--groups")
+            groups_column(table, options.groups)
             if options.groups
             else FOLDER
             if table.of_photos and FOLDER in table.columns
