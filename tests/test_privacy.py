@@ -116,7 +116,9 @@ def test_the_value_labels_of_a_statistics_file(people, quick, tmp_path):
     assert not planted_in(shared_text(tmp_path / "run"))
 
 
-@pytest.mark.parametrize("template", ["Mr {} {}", "{} {}", "spoke to {} who {}"])
+@pytest.mark.parametrize(
+    "template", ["Mr {} {}", "{} {}", "spoke to {} who {}", "seen by {} and {}"]
+)
 @pytest.mark.parametrize("case", [str, str.lower, str.upper])
 def test_no_name_is_a_telling_word(template, case, quick, tmp_path):
     rng = np.random.default_rng(0)
@@ -145,3 +147,10 @@ def test_file_names_of_photos(photos, tiny, tmp_path):
     result = rarebird.fit(photos, encode=tiny, output=tmp_path / "run")
     assert len(planted_in(" ".join(f.message for f in result.report.findings))) == 3
     assert not planted_in(shared_text(tmp_path / "run"))
+
+
+def test_a_group_of_one_and_a_remark_among_the_labels(clinic, quick, tmp_path):
+    clinic.loc[0, "ward"], clinic.loc[1, "outcome"] = "Qzbbbbbb", "ring Qzdddddd about the biopsy"
+    result = quick(clinic, sensitive="ward", output=tmp_path)
+    assert not planted_in(shared_text(tmp_path))
+    assert "(rare)" in [group.name for group in result.report.fairness.views[0].groups]

@@ -21,7 +21,8 @@ def left_out(frame, target="outcome"):
 
 
 @pytest.mark.parametrize(
-    ("value", "otherwise"), [(None, 0), (None, np.nan), (1, 0), ("ja", "nein"), ("IV", "none")]
+    ("value", "otherwise"),
+    [(None, 0), (None, np.nan), (1, 0), ("ja", "nein"), ("IV", "keine"), (None, -1)],
 )
 def test_a_value_for_most_of_one_class_and_nobody_else(value, otherwise, cohort, rng):
     treated = (cohort.outcome == "ill") & (rng.random(1500) < 0.6)
@@ -40,7 +41,7 @@ def test_a_strong_sign_that_others_have_too_stays(cohort, rng):
 def test_a_reference_that_runs_through_a_sorted_file(form, cohort, rng):
     steps = np.cumsum(rng.integers(1, 9 if form == "small steps" else 5000, 1500))
     ref = {
-        "falling": 10**7 - steps / 10,
+        "falling": 10**7 - steps,
         "dates": np.datetime64("2020-01-01T00:00") + steps.astype("m8[m]"),
     }.get(form, steps)
     frame = cohort.sort_values("outcome").assign(ref=ref)
@@ -57,6 +58,7 @@ def test_a_file_sorted_by_a_measurement_keeps_it(cohort):
         ("fu_days", 0, 3000),
         ("time", 0, 3000),
         ("days", 300, 3000),
+        ("days_to_last_contact", 0, 3000),
         ("zz", 1500, 3000),
         ("zz", 1826, 1826),
     ],
@@ -77,6 +79,7 @@ def test_durations_and_scores_that_are_lower_in_cases_stay(cohort, rng):
         even=even,
         months_employed=rng.exponential(np.where(ill, 10, 40)).round(),
         days_since_visit=rng.uniform(0, np.where(ill, 200, 400)).round(),
+        followup_visits_prior_year=rng.poisson(np.where(ill, 2, 4)),
         reaction_time=rng.normal(np.where(ill, 250, 300), 30).round(),
     )
     assert left_out(frame) == {}
@@ -124,7 +127,7 @@ def test_a_column_that_another_can_replace_is_not_named(cohort, rng, quick, foun
     )
 
 
-@pytest.mark.parametrize("word", ["unknown", "NA", "Pending", "?"])
+@pytest.mark.parametrize("word", ["unknown", "NA", "Pending review", "?", "sin dato"])
 def test_a_few_placeholders_are_unlabelled_rows(word, clinic, quick, write, found):
     clinic.loc[:14, "outcome"] = word
     result = quick(write(clinic))
@@ -162,3 +165,11 @@ def test_the_summary_says_that_sensitive_columns_were_not_used(clinic, quick):
     said = "The sensitive column 'ward' was not used as a predictor."
     assert said in quick(clinic, sensitive="ward").report.summary
     assert said not in quick(clinic, sensitive="ward", keep="ward").report.summary
+
+
+def test_follow_up_as_a_pair_of_dates(cohort, rng):
+    event, end = rng.exponential(6000, 1500), rng.uniform(500, 3000, 1500)
+    last = pd.to_datetime(cohort.seen) + pd.to_timedelta(np.minimum(event, end).round(), "D")
+    assert left_out(cohort.assign(outcome=event < end, last_contact=last)) == {
+        "last_contact": "leak-follow-up"
+    }

@@ -180,3 +180,27 @@ def test_links_never_chain_into_a_huge_set(seed):
     first, second = rng.integers(400, size=(2, 600))
     codes = closest_sets(rng.integers(2, size=400), first, second, rng.random(600), [0, 0.5, 0.9])
     assert np.bincount(codes + 1)[1:].max() <= 50
+
+
+def test_questionnaires_with_a_few_answers_changed(noise, rng, forest, split_share):
+    source = np.arange(250).repeat(4)
+    answers = rng.integers(1, 6, (250, 25))[source]
+    answers = np.where(rng.random(answers.shape) < 0.08, rng.integers(1, 6, answers.shape), answers)
+    frame = (
+        pd.DataFrame(answers).add_prefix("q").assign(outcome=noise(250).outcome.to_numpy()[source])
+    )
+    assert split_share(forest(frame), source) < 0.15
+
+
+def test_texts_without_spaces(rng, quick, split_share):
+    characters = rng.integers(0x4E00, 0x5600, (100, 30)).repeat(4, axis=0)
+    characters[:, [5, 20]] = rng.integers(0x4E00, 0x5600, (400, 2))
+    frame = pd.DataFrame({"t": ["".join(map(chr, row)) for row in characters]})
+    result = quick(frame.assign(outcome=(rng.random(100) < 0.3).repeat(4)))
+    assert split_share(result, np.arange(100).repeat(4)) == 0
+
+
+def test_training_rows_with_one_value_measured_again_are_found(noise, forest, rng):
+    train = noise(600)
+    again = train[:200].assign(x0=rng.normal(size=200))
+    assert seen(rarebird.evaluate(forest(train).model, again))[-1].startswith("200 of these 200")

@@ -147,3 +147,41 @@ def test_intervals_count_subjects_and_not_their_rows(noise, forest, rng):
     assert width(forest(visits, learner="logistic")) > 0.7 * width(
         forest(people, learner="logistic")
     )
+
+
+def test_a_dozen_subjects_with_many_rows(noise, jitter, forest, split_share):
+    frame, who = repeated(noise(12).assign(outcome=["ill", "well", "well"] * 4), 60)
+    assert split_share(forest(jitter(frame, 0.5).assign(maus=[f"m{n}" for n in who])), who) == 0
+    assert split_share(forest(jitter(frame, 1, ["x0", "x1"])), who) == 0
+
+
+@pytest.mark.parametrize("layout", ["suffix", "first row", "within a site", "decimal"])
+def test_an_id_that_a_column_holds_only_in_part(layout, noise, jitter, forest, split_share):
+    frame, who = repeated(noise(100, share=0.35), 6)
+    visit = np.arange(600) % 6
+    ids = {
+        "suffix": {"probe": [f"S{n:02}_v{v}" for n, v in zip(who, visit, strict=True)]},
+        "first row": {"probe": np.where(visit == 0, [f"S{n}" for n in who], None)},
+        "within a site": {"centro": [f"c{n // 20}" for n in who], "numero": who % 20 + 1},
+        "decimal": {"probe": who // 20 + (who % 20 + 1) / 100},
+    }[layout]
+    frame = pd.DataFrame(ids).join(jitter(frame, 0.6))
+    order = np.arange(600) if layout == "first row" else np.random.default_rng(1).permutation(600)
+    assert split_share(forest(frame.iloc[order]), who[order]) == 0
+
+
+def test_fixed_answers_of_one_to_five(noise, forest, rng, split_share):
+    answers = pd.DataFrame(rng.integers(1, 6, (200, 10))).add_prefix("q").join(noise(200, 0))
+    frame, who = repeated(answers, 5)
+    assert split_share(forest(frame.join(noise(1000, 2).drop(columns="outcome"))), who) == 0
+
+
+def test_fixed_measurements_where_the_label_changes_between_visits(noise, forest, rng, split_share):
+    frame, who = repeated(noise(200, 4), 8)
+    frame["outcome"] = rng.normal(size=200)[who] + rng.logistic(size=1600) > 1.5
+    assert split_share(forest(frame.assign(pulse=rng.normal(size=1600))), who) == 0
+
+
+def test_a_subjects_age_is_not_its_id(noise, forest, rng):
+    frame = repeated(noise(150, 3).assign(age=rng.integers(30, 80, 150)), 5)[0]
+    assert "age" in forest(frame.assign(pulse=rng.normal(size=750))).report.columns

@@ -92,3 +92,19 @@ def test_real_rows_stay(noise, forest, rng, found):
     )
     for frame in (cancer, coarse, filled):
         assert not found(forest(frame), "synthetic-rows")
+
+
+def test_rounded_answers_that_were_interpolated_stop_the_run(noise, forest, rng):
+    real = (
+        pd.DataFrame(rng.integers(1, 6, (800, 15)) + 0.0).add_prefix("q").join(noise(800, 0, 0.1))
+    )
+    with pytest.raises(rarebird.RarebirdError, match="original file"):
+        forest(oversampled(real).round())
+
+
+def test_further_visits_of_the_ill_are_real(noise, jitter, forest):
+    people = noise(800).assign(patient_id=range(800))
+    again = jitter(pd.concat([people[people.outcome == "ill"]] * 3), 0.1, ["x0"])
+    result = forest(pd.concat([people, again]))
+    assert result.report.validation["rows"] == 800 + len(again)
+    assert result.report.validation["kept_together"][0] == "rows with the same 'patient_id'"

@@ -90,3 +90,19 @@ def test_compare_scores_all_the_latest_rows(clinic_of, rng):
         sampler="none",
     )
     assert result.validation["rows"] == 300
+
+
+@pytest.mark.parametrize("form", ["20240131", "three columns", "time of day"])
+def test_dates_in_other_forms_and_under_any_name(form, rng, forest, found):
+    frame, days = (
+        readings(rng, 1500).drop(columns="zeit"),
+        pd.date_range("2020-01-01", periods=1500),
+    )
+    columns = {
+        "20240131": {"fecha": days.strftime("%Y%m%d").astype(int)},
+        "three columns": {"Tag": days.day, "Monat": days.month, "Jahr": days.year},
+        "time of day": {
+            "uhr": pd.date_range("2020", periods=1500, freq="30s").strftime("%H:%M:%S")
+        },
+    }[form]
+    assert found(forest(frame.assign(**columns).sample(frac=1, random_state=0)), "runs-in-time")

@@ -27,7 +27,9 @@ _PAIRS = re.compile(rf"(?=([{_UNSPACED}]{{2}}))")
 #: What may identify someone, and plain punctuation.
 _HIDDEN = re.compile(rf"[@\d/]|^https?:|^www\.|^[{_UNSPACED}]$|^[-.,:;'’\"“”()&/]+$")
 _TEXTS, _LONGEST = 20_000, 2_000
-_AFTER_TITLE = re.compile(rf"\b{TITLES}\b\.? +(\w+)")
+_AFTER_TITLE = re.compile(
+    rf"\b(?:{TITLES}|(?:seen|signed|reviewed|reported|referred|checked) by|name is)\b\.? +(\w+)"
+)
 #: A word of one class alone may be one patient's name, unless it is in this many texts or this
 #: share of the class.
 _MANY_TEXTS, _MUCH_OF_A_CLASS = 50, 0.25
@@ -94,7 +96,8 @@ def telling_words(data: Dataset, columns: Collection[str]) -> list[TellingWords]
 def _without_names(texts: list[str]) -> list[set[str]]:
     """Each text's words in lower case, without those that are probably names.
 
-    A name follows a title such as "Mr", or is nearly always capitalised where other words are not.
+    A name follows a title or words such as "seen by", or is nearly always capitalised where other
+    words are not.
     """
     typed = [_words(text) for text in texts]
     each = [{word.lower() for word in words} for words in typed]

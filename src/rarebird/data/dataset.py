@@ -121,7 +121,8 @@ class Dataset:
             if name in gone:
                 self.note(code, name, f"Left out {name!r}: {reason}")
             elif code.startswith("leak"):
-                self.note(code, name, f"Kept {name!r} as asked, although {reason}")
+                seen = reason.partition(" If ")[0]  # The rest says how to keep it.
+                self.note(code, name, f"Kept {name!r} as asked, although {seen}")
         if gone:
             self.columns = {n: c for n, c in self.columns.items() if n not in gone}
             self.features = self.features[list(self.columns)]

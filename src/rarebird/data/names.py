@@ -57,6 +57,8 @@ _PEOPLE |= {
     "nom",
     "nombre",
 }
+_PEOPLE |= {"behandler", "ärztin", "vorname", "nachname", "medico", "médico", "médecin", "apellido"}
+_PEOPLE |= {"prénom", "nome", "cognome", "nama", "dokter", "enfermera", "anaesthetist", "coder"}
 _WHOSE = {
     "first",
     "last",
@@ -75,12 +77,14 @@ _WHOSE |= {"contact", "emergency", "home", "assigned", "responsible", "s", "id",
 _TIMES = {"time", "t", "timestamp", "datetime", "date", "epoch", "day", "hour", "minute", "second"}
 _TIMES |= {"week", "step", "frame", "cycle", "ts", "period"}
 _DURATIONS = {"time", "days", "weeks", "months", "years", "yrs", "duration", "t", "survival"}
+_STARTS = {"diagnosis", "dx", "randomisation", "randomization", "enrolment", "enrollment", "entry"}
+_STARTS |= {"surgery", "transplant", "inclusion", "start"}
 _FOLLOW_UP = re.compile(
     r"follow ?up|\bfup?\b|fu(time|days|months|years)|censor"
     r"|\bsurv(ival)? ?(time|days|months|years)"
     r"|\b(os|pfs|dfs|rfs|efs) (time|days|months|years)|\btte\b|lenfol|person (years|time)"
     r"|\b(time|days|months|years) to (event|death|relapse|recurrence|progression|failure)"
-    r"|(event|obs|observation) ?time|^time$"
+    r"|(event|obs|observation) ?time|^time$|last (contact|seen|known|news|alive)"
 )
 
 
@@ -149,7 +153,7 @@ def names_people(name: str) -> bool:
     >>> [names_people(n) for n in ("next_of_kin", "entered by", "drug_name", "doctor_visits")]
     [True, True, False, False]
     """
-    parts = words(name)
+    parts = [word.rstrip("0123456789") for word in words(name) if not word.isdigit()]
     about_people = not _PEOPLE.isdisjoint(parts) and (_PEOPLE | _WHOSE).issuperset(parts)
     return about_people or (len(parts) > 1 and parts[-1] == "by")
 
@@ -168,10 +172,12 @@ def follow_up_likeness(name: str, target: str) -> int:
     [2, 1, 1, -1]
     """
     parts, outcome = words(name), "".join(words(target))
+    if not (_EARLIER - {"last", "since"}).isdisjoint(parts) or "age" in parts:
+        return -1
+    if "since" in parts:
+        return -1 if _STARTS.isdisjoint(parts) else 1
     if _FOLLOW_UP.search(" ".join(parts)):
         return 2
-    if not _EARLIER.isdisjoint(parts) or "age" in parts:
-        return -1
     # `months_employed` says what else it counts, and `edrel` is the target with a few letters more.
     bare = bool(parts) and (_DURATIONS | _LINKING | {"in", *words(target)}).issuperset(parts)
     joined = "".join(parts)

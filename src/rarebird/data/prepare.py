@@ -210,7 +210,7 @@ def prepare(table: Table, options: DataOptions, y: Any = None, groups: Any = Non
     others = {n: _levels(table, n) for n in spare if n in roles.ids or id_likeness(n)}
     others |= {n: _as_codes(table, n) for n in spare[:_SPARE_COLUMNS] if n not in others}
     others = {name: values.iloc[data.rows] for name, values in others.items()}
-    check_columns(data, others, named=table.named)
+    check_columns(data, others, list(table.columns), named=table.named)
     check_repeats(data)
     return data
 
@@ -261,7 +261,7 @@ def _as_codes(table: Table, name: str) -> pd.Series:
     if kind == "number":
         return pd.Series((numbers or read_numbers(cells)).likeliest())
     codes, seen = distinct(as_text(cells))
-    return pd.Series(pd.Categorical.from_codes(codes, range(len(seen))))
+    return pd.Series(pd.Categorical.from_codes(codes, seen.to_pandas(), validate=False))
 
 
 def group_codes(table: Table, name: str | None, findings: list[Finding], given: Any = None) -> Ints:

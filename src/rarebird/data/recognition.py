@@ -31,6 +31,7 @@ from rarebird.neighbours import nearest
 _ROWS = 20_000  # Of a larger table, the rare classes and a sample of the rest are indexed.
 _TRIED = 2_000  # Rows that show how often unrelated rows match.
 _SPARSITY = 256  # A hash has this many possible values for each one that is stored.
+_SUBSETS, _COLUMNS = 10, 30
 _GRIDS, _AXES = 12, 8
 
 
@@ -81,7 +82,7 @@ class HashIndex(CopyIndex):
     def filled(self, data: Dataset) -> Self | None:
         """The index of these rows. None if unrelated rows match too often for it to be of use."""
         rows, hashes = self.hashes(data.features, data.columns)
-        size = _SPARSITY * hashes.size
+        size = _SPARSITY * hashes.size * (hashes.shape[1] if self.needed == 1 else 1)
         groups = rows if data.together is None else data.together[rows]
         share = min(0.25, _TRIED / max(len(rows), 1))
         tried = np.random.default_rng(0).random(int(groups.max(initial=0)) + 1)[groups] < share
@@ -141,15 +142,21 @@ class TextIndex(HashIndex, stored_as="text-index"):
         return rows, _combined(signatures.reshape(4, 16, -1))
 
 
-class SubjectIndex(HashIndex, stored_as="subject-index"):
-    """One hash of the columns that are fixed for a subject."""
+class ValueIndex(HashIndex, stored_as="value-index"):
+    """A hash of the exact values in each of some `subsets` of the columns, given by position."""
+
+    subsets: tuple[tuple[int, ...], ...]
 
     needed = 1
-    relation = "share their fixed measurements with"
+    relation = "share the values that identify a subject with"
 
     def hashes(self, frame: pd.DataFrame, columns: Mapping[str, Column]) -> tuple[Ints, Array]:
-        used = {name: columns[name] for name in self.columns}
-        return np.arange(len(frame)), fingerprints(frame, used)[:, None]
+        each = np.array([fingerprints(frame, {name: columns[name]}) for name in self.columns])
+        filled = frame[list(self.columns)].notna().to_numpy().T
+        hashes = [_combined(each[list(subset), None])[:, 0] for subset in self.subsets]
+        # Rows that are mostly blank are alike for no reason.
+        rows = np.flatnonzero(filled.mean(axis=0) >= 0.5)
+        return rows, np.column_stack(hashes)[rows]
 
 
 def copy_indexes(data: Dataset) -> tuple[HashIndex, ...]:
@@ -163,7 +170,7 @@ def copy_indexes(data: Dataset) -> tuple[HashIndex, ...]:
 def _empty_indexes(data: Dataset) -> Iterator[HashIndex]:
     empty, rng = (0.0, np.zeros(0, np.uint32), 1), np.random.default_rng(0)
     if data.subject_columns and data.columns.keys() >= set(data.subject_columns):
-        yield SubjectIndex(data.subject_columns, *empty)
+        yield ValueIndex(data.subject_columns, *empty, (tuple(range(len(data.subject_columns))),))
     for name in text_columns(data.features):
         boilerplate = ngram_sets(data.features[name].iloc[:: 1 + len(data.y) // _TRIED])[1]
         yield TextIndex((name,), *empty, boilerplate)
@@ -174,6 +181,33 @@ def _empty_indexes(data: Dataset) -> Iterator[HashIndex]:
             directions = rng.normal(size=(_AXES * _GRIDS, len(names))).astype(np.float32) / width
             offsets = rng.random(_AXES * _GRIDS, np.float32)
             yield MeasurementIndex(tuple(names), *empty, centre, scale, directions, offsets)
+    columns, subsets = _identifying_subsets(data, rng)
+    if subsets:
+        yield ValueIndex(columns, *empty, subsets)
+
+
+def _identifying_subsets(
+    data: Dataset, rng: np.random.Generator
+) -> tuple[tuple[str, ...], tuple[tuple[int, ...], ...]]:
+    """Columns, and random subsets of them in which two unrelated rows would seldom agree.
+
+    A training row that comes again with some values changed or blank still agrees in one of them.
+    """
+    names = tuple(n for n, c in data.columns.items() if c.kind in ("number", "category", "date"))[
+        :_COLUMNS
+    ]
+    shares = (
+        data.features[name].iloc[:_TRIED].value_counts(normalize=True, dropna=False)
+        for name in names
+    )
+    surprise = np.array([-np.log(share @ share) for share in shares])
+    subsets: set[tuple[int, ...]] = set()
+    for _ in range(_SUBSETS * 3):
+        order = rng.permutation(len(names))
+        size = np.searchsorted(np.cumsum(surprise[order]), np.log(2_000 * len(data.y))) + 1
+        if 2 <= size < len(names) and len(subsets) < _SUBSETS:
+            subsets.add(tuple(sorted(order[:size].tolist())))
+    return names, tuple(sorted(subsets))
 
 
 def _usual_distance(points: Floats, together: Ints | None, rng: np.random.Generator) -> float:

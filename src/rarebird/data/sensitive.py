@@ -14,8 +14,10 @@ from rarebird.data.table import Table
 from rarebird.errors import RarebirdError
 from rarebird.findings import Finding
 from rarebird.forms import Record, require
+from rarebird.spelling import hash_values
 
-BLANK = "(blank)"
+BLANK, RARE = "(blank)", "(rare)"
+_LEAST_NAMED = 3  # A group of fewer people is not named, since that would point to them.
 _CODES = 8  # A column of numbers with no more values than this names its groups.
 _MOST_GROUPS = 200
 
@@ -38,6 +40,10 @@ class Attribute(Record, stored_as="attribute"):
             values = pd.Categorical.from_codes(
                 codes, [f"under {ends[0]}", *inner, f"{ends[-1]} and over"]
             )
+        elif self.column.hidden is not None:
+            rare = values.categories[np.isin(hash_values(values.categories), self.column.hidden)]
+            if len(rare := rare.difference(self.column.levels)):
+                values = pd.Categorical(np.where(values.isin(rare), RARE, values.astype(object)))
         values = values if BLANK in values.categories else values.add_categories(BLANK)
         return values.fillna(BLANK).remove_unused_categories()
 
@@ -71,7 +77,10 @@ def learn_attributes(
                     f"--sensitive: {name!r} has {len(levels):,} different values, and the limit is "
                     f"{_MOST_GROUPS} groups. Merge them into fewer."
                 )
-            parsed.columns[name] = replace(parsed.columns[name], levels=levels)
+            sizes = parsed.values[name].value_counts()
+            named = tuple(level for level in levels if sizes[level] >= _LEAST_NAMED)
+            hidden = hash_values(level for level in levels if level not in named)
+            parsed.columns[name] = replace(parsed.columns[name], levels=named, hidden=hidden)
         found.append(Attribute(parsed.columns[name], edges))
     return tuple(found)
 

@@ -2,7 +2,6 @@
 
 import operator
 import re
-from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,7 +14,6 @@ from rarebird.arrays import Array, Ints
 from rarebird.data import limits
 from rarebird.data.cells import (
     MISSING_WORDS,
-    NO_NUMBER_WORDS,
     Cells,
     as_text,
     blank_out,
@@ -27,6 +25,7 @@ from rarebird.data.columns import Column, apply_columns, learn_columns, missing_
 from rarebird.data.levels import Levels, case_matters, find_levels
 from rarebird.data.numbers import looks_like_codes, read_numbers
 from rarebird.data.options import ReadOptions
+from rarebird.data.placeholders import blank_placeholders, is_placeholder, without_placeholders
 from rarebird.data.readers._memory import to_cells
 from rarebird.data.table import Table, relabel
 from rarebird.errors import RarebirdError, count, listing, suggest
@@ -42,22 +41,6 @@ _TESTS = {
     "=": (operator.eq, "!="),
     "!=": (operator.ne, "="),
 }
-#: Labels that usually stand in for one that is not known. A dash may be a test result.
-_PLACEHOLDERS = (MISSING_WORDS | NO_NUMBER_WORDS) - {"-", "--", "---", "none", "nil", "refused"}
-_PLACEHOLDERS |= {
-    "pending",
-    "tbd",
-    "tbc",
-    "not known",
-    "unlabelled",
-    "unlabeled",
-    "??",
-    "???",
-    "nk",
-}
-_PLACEHOLDERS |= {"undetermined", "not done", "not tested", "not assessed", "awaiting", "no data"}
-_PLACEHOLDERS |= {"unbekannt", "inconnu", "desconocido", "desconhecido", "sconosciuto", "onbekend"}
-_COMMON = 0.1  # A placeholder with this share of the labels is a class.
 _CONDITION = re.compile(r"(.+?)\s*(<=|>=|==|!=|<|>|=)\s*(.+)")
 
 
@@ -126,7 +109,7 @@ def labels_in(table: Table, wanted: str, options: ReadOptions, kinds: dict[str, 
         return _from_condition(
             table, column, condition[2].replace("==", "="), condition[3], options
         )
-    text, findings = _without_placeholders(
+    text, findings = without_placeholders(
         name, _text(column, table.columns[name], options), options
     )
     if (
@@ -159,7 +142,7 @@ def labels_from(y: Any, n_rows: int, options: ReadOptions, unnamed: str = "y") -
                 "Unknown label type: y is continuous. Make classes of it first, such as y < 10."
             )
     column = Column(name.strip() if isinstance(name, str) and name.strip() else unnamed, "category")
-    text, findings = _without_placeholders(column.name, _text(column, cells, options), options)
+    text, findings = without_placeholders(column.name, _text(column, cells, options), options)
     if pa.types.is_boolean(cells.type):
         text = relabel(text, {"true": "True", "false": "False"})
     return _learn(Target(column, label_type=_type_of(cells)), text, findings)
@@ -174,7 +157,7 @@ def known_labels(target: Target, table: Table, options: ReadOptions) -> Labels:
     if target.test:
         return _tested(target, table, source, options)
     text = _text(target.column, table.columns[source], options)
-    text = blank_out(text, is_word(text, _PLACEHOLDERS - {*map(key, target.classes)}))
+    text = blank_placeholders(text, target.classes)
     levels = find_levels(text, known=target.classes, exact=target.column.exact_case)
     position = {name: i for i, name in enumerate(target.classes)}
     y = np.array([*(position.get(name, -1) for name in levels.names), -1])[levels.codes]
@@ -207,25 +190,6 @@ def _text(column: Column, cells: Cells, options: ReadOptions) -> Cells:
     return relabel(text, dict(column.value_labels))
 
 
-def _without_placeholders(
-    name: str, text: Cells, options: ReadOptions
-) -> tuple[Cells, list[Finding]]:
-    """Blank the few labels such as "unknown" that stand beside two or more real classes."""
-    rows = Counter[str]()
-    for found in pc.value_counts(text.filter(is_word(text, _PLACEHOLDERS))).to_pylist():
-        rows[key(found["values"])] += found["counts"]
-    wanted, labelled = key(str(getattr(options, "positive", ""))), len(text) - text.null_count
-    few = sorted(word for word in rows if word != wanted and rows[word] < _COMMON * labelled)
-    blanked = blank_out(text, is_word(text, few)) if few else text
-    if not few or len(pc.utf8_lower(blanked).unique().drop_null()) < 2:
-        return text, []
-    message = (
-        f"In {name!r}, {count(sum(rows[word] for word in few), 'row')} had {listing(few)}, which "
-        "counted as no label. If it is the class to find, name it with --positive."
-    )
-    return blanked, [Finding("label-looks-missing", name, message)]
-
-
 def _learn(target: Target, text: Cells, findings: list[Finding]) -> Labels:
     name = target.column.name
     seen = text.unique().drop_null()
@@ -247,7 +211,7 @@ def _learn(target: Target, text: Cells, findings: list[Finding]) -> Labels:
     )
     _check_classes(target, levels.codes)
     findings = [*levels.findings(name), *findings, *_unlabelled(name, levels.codes)]
-    for label in (label for label in levels.names if key(label) in _PLACEHOLDERS):
+    for label in (label for label in levels.names if is_placeholder(label)):
         message = f"{label!r} is a class of its own. If it means no label, add --missing {label!r}."
         findings.append(Finding("label-looks-missing", name, message))
     return Labels(target, levels.codes, findings)
@@ -332,7 +296,8 @@ def _tested(target: Target, table: Table, source: str, options: ReadOptions) -> 
         text = _text(column, table.columns[source], options)
         value = dict(column.value_labels).get(value, value)
         # "Not yes" must not swallow the rows whose label is unknown.
-        text = blank_out(text, is_word(text, (MISSING_WORDS | _PLACEHOLDERS) - {key(value), "-"}))
+        text = blank_out(text, is_word(text, MISSING_WORDS - {key(value), "-"}))
+        text = blank_placeholders(text, [value])
         levels = find_levels(text, known=[value])
         y = np.array([*(int(holds(name, value)) for name in levels.names), -1])[levels.codes]
     return Labels(target, y, findings + _unlabelled(source, y))

@@ -37,7 +37,7 @@ def scored_rows(about: dict[str, Any]) -> str:
         "one-fold": f"one fold of {rows}, since fine-tuning for every fold would take too long",
         "test-folder": f"the {rows} of the test folder",
         "holdout": f"{rows} held out at random before training",
-        "split-by": f"{rows} with a later {column!r} than any row trained on",
+        "split-by": f"{rows} with a later {column!r} than any that the tested model had seen",
         "test": f"{rows} of {about.get('source')}",
     }[about["kind"]]
 
@@ -129,7 +129,7 @@ def how_validated(about: dict[str, Any]) -> list[str]:
         )
     if refitted := about.get("refitted_rows"):
         lines.append(
-            f"After this test, the saved model was refitted on all {count(refitted, 'row')}."
+            f"After the test, the saved model was refitted on all {count(refitted, 'row')}."
         )
     return lines
 

@@ -1,5 +1,6 @@
 """Whether one column carries most of a model's skill, as a leak that no check knows would."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,11 +8,11 @@ import numpy as np
 from rarebird.arrays import Floats, Ints, thin_classes
 from rarebird.assess.importance import shuffled_probabilities
 from rarebird.assess.metrics import Scored
-from rarebird.catalog import SLOTS
 from rarebird.data.checks import column_strength
 from rarebird.data.dataset import Dataset
 from rarebird.data.folds import splits_of
 from rarebird.decision import Aim
+from rarebird.errors import RarebirdError
 from rarebird.findings import Finding
 from rarebird.parallel import run_all, silent
 from rarebird.photos import photo_columns
@@ -49,7 +50,12 @@ class DominantColumn:
 
 
 def dominant_column(
-    data: Dataset, training: Training, aim: Aim, encode: str | None, seed: int, jobs: int | None
+    data: Dataset,
+    training: Training,
+    aim: Aim,
+    pins: Mapping[str, str | None],
+    seed: int,
+    jobs: int | None,
 ) -> DominantColumn | None:
     """Find such a column for one label, and cross-validate quick learners without it.
 
@@ -67,7 +73,12 @@ def dominant_column(
     if shuffled[1:].min() - 0.5 > 0.6 * (shuffled[0] - 0.5):
         return None
     name = names[int(shuffled[1:].argmin())]
-    without = _cross_validated_without(data, name, training.fold, aim, encode, seed, jobs)
+    try:
+        without = _cross_validated_without(data, name, training.fold, aim, pins, seed, jobs)
+    except RarebirdError:  # The pinned steps cannot do without that column.
+        without = _cross_validated_without(
+            data, name, training.fold, aim, dict.fromkeys(pins), seed, jobs
+        )
     return DominantColumn(name, auc, without) if without < halfway else None
 
 
@@ -121,9 +132,15 @@ def _with_each_shuffled(
 
 
 def _cross_validated_without(
-    data: Dataset, name: str, fold: Ints, aim: Aim, encode: str | None, seed: int, jobs: int | None
+    data: Dataset,
+    name: str,
+    fold: Ints,
+    aim: Aim,
+    pins: Mapping[str, str | None],
+    seed: int,
+    jobs: int | None,
 ) -> float:
-    """The ROC AUC of the mean of the quick learners, on the same folds."""
+    """The ROC AUC, on the same folds, of the pinned learner or else of the quick learners' mean."""
     columns = {other: column for other, column in data.columns.items() if other != name}
     rest = replace(
         data,
@@ -132,9 +149,16 @@ def _cross_validated_without(
         insisted=frozenset(columns),
         findings=[],
     )
-    pins = dict.fromkeys(SLOTS) | {"encode": encode if photo_columns(rest.features) else None}
-    first = thin(_REFITTED_ROWS, len(data.y))
-    recipes = [Recipe.of(first, *recipe.steps) for recipe in shortlist(rest, "quick", pins, None)]
+    if (
+        any(column.kind in ("text", "image") for column in data.columns.values())
+        or pins["pretrain"]
+    ):
+        # The pinned steps may need the very column that is missing, or be far too slow.
+        pins = dict.fromkeys(pins) | {
+            "encode": pins["encode"] if photo_columns(rest.features) else None
+        }
+    members = shortlist(rest, "quick", pins, pins["recipe"])
+    recipes = [Recipe.of(thin(_REFITTED_ROWS, len(data.y)), *member.steps) for member in members]
     scored = thin_classes(data.y, 2 * _REFITTED_ROWS, np.random.default_rng([seed, 10]))[0]
     tests = ((train, np.intersect1d(test, scored)) for train, test in splits_of(fold))
     parts = [(train, test) for train, test in tests if len(test)]

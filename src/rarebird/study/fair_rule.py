@@ -103,4 +103,4 @@ class FairRule(Record, stored_as="fair-rule"):
             f"{count(len(left), 'row')} fell in groups that training had too few rows of, or none "
             f"({names}), so {effect}."
         )
-        return [Finding("overall-rule", ", ".join(sensitive.columns), message)]
+        return [Finding("overall-rule", ", ".join(sensitive.columns), message, (f" ({names})",))]

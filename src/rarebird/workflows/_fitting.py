@@ -147,7 +147,7 @@ def fit_model(
         extras, training = first.extras[label], first.trainings[label]
         extras.returning = setup.returning
         extras.one_column = dominant_column(
-            setup.data.each()[label], training, aim, options.encode, options.seed, options.jobs
+            setup.data.each()[label], training, aim, _pins(options), options.seed, options.jobs
         )
         findings.append(
             [
@@ -172,9 +172,12 @@ def fit_model(
     )
 
 
+def _pins(options: FitOptions) -> dict[str, str | None]:
+    return {flag: getattr(options, flag) for flag in (*SLOTS, "recipe")}
+
+
 def _recipes(data: Dataset, options: FitOptions) -> list[Recipe]:
-    pins = {slot: getattr(options, slot) for slot in SLOTS}
-    return shortlist(data, options.effort, pins, options.recipe)
+    return shortlist(data, options.effort, _pins(options), options.recipe)
 
 
 def _train(

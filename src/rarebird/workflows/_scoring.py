@@ -160,6 +160,8 @@ class _Match(NamedTuple):
     column: str | None
     how: str
     rows: Flags
+    #: False for a search that can miss some.
+    complete: bool = True
 
 
 def _matches(
@@ -181,7 +183,7 @@ def _matches(
         found = index.matches(data.features, data.columns)
         if beyond_chance(found[~explained], index.chance):
             column = index.columns[0] if len(index.columns) == 1 else None
-            matches.append(_Match(column, f"{index.relation} a training row", found))
+            matches.append(_Match(column, f"{index.relation} a training row", found, False))
             explained |= found
     for name in photo_columns(data.features):
         if training is not None and name in training.columns:
@@ -193,11 +195,12 @@ def _matches(
 
 def _seen_in_training(matches: list[_Match], scored: Scored | None) -> list[Finding]:
     findings = []
-    for column, how, seen in matches:
+    for column, how, seen, complete in matches:
         advice = "evaluate on new ones"
         if scored and not seen.all():
             rest = scored.take(np.flatnonzero(~seen)).points()["balanced_accuracy"]
             advice = f"on the other rows, balanced accuracy is {rest:.1%}"
+            advice += "" if complete else ", and some of those may be related too"
         message = (
             f"{int(seen.sum()):,} of these {count(len(seen), 'row')} {how}. If they are the same "
             f"cases, the figures are too good: {advice}."

@@ -166,10 +166,10 @@ def _related_rows(
     if not data.grouping or not data.columns:
         return data, (data.rows[:0], data.rows[:0]), _returning(data, options)
     with as_task(options.jobs, progress):
-        data = without_synthetic_rows(data)
+        sizes, data = data.class_counts, without_synthetic_rows(data)
         clocks = find_clocks(table, data, options)
         find_time_blocks(data, clocks, options.folds)
-        data, copies, originals = group_related_rows(data)
+        data, copies, originals = group_related_rows(data, sizes)
         if network:
             group_similar_photos(data, network)
     returning = _returning(data, options)  # before blocks of time join unrelated rows

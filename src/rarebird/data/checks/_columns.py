@@ -1,6 +1,6 @@
 """Columns that cannot help, whatever the labels: constants, identifiers and row numbers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,9 @@ from rarebird.data.dependence import (
     is_together,
     keep_together,
     measurements,
+    partial_ids,
     repeats,
+    shares_label,
     subject_evidence,
 )
 from rarebird.data.folds import join_groups
@@ -26,11 +28,13 @@ _CANDIDATES = 200  # The most columns whose values are tested for coding subject
 _MEASUREMENTS = 40
 
 
-def check_columns(data: Dataset, others: Mapping[str, pd.Series], *, named: bool) -> None:
+def check_columns(
+    data: Dataset, others: Mapping[str, pd.Series], order: Sequence[str], *, named: bool
+) -> None:
     """Leave such columns out, and keep together the rows that share an identifier.
 
     `others` holds the columns that are not features. Leaving a patient's number out does not stop
-    a model from recognising the patient.
+    a model from recognising the patient. `order` has all the names, as the table has them.
     """
     reasons: dict[str, tuple[Code, str]] = {}
     identifiers = {n: v for n, v in others.items() if _identifies(v, id_likeness(n))}
@@ -65,8 +69,21 @@ def check_columns(data: Dataset, others: Mapping[str, pd.Series], *, named: bool
         if name in data.columns and evidence.in_features:
             reasons[name] = "identifier", f"it identifies subjects, since {evidence.reason}."
         elif name in data.columns:
-            why = f"{evidence.reason}, so it identifies subjects or else gives the label away."
-            reasons[name] = "leak-code", why
+            reasons[name] = (
+                "leak-code",
+                (
+                    f"{evidence.reason}, so it identifies subjects or gives the label away. "
+                    "If it does neither, bring it back with --keep."
+                ),
+            )
+    if data.groups is None:
+        every = identifiers | unknown
+        for name, how, values in partial_ids({n: every[n] for n in order if n in every}):
+            if _is_subject(data, values):
+                notes[name] = _group_by(data, name, values)
+                if name in data.columns:
+                    reasons[name] = "identifier", f"{how}, it identifies subjects."
+                break
     for name, reason in reasons.items():
         if notes.get(name) and reason[0] == "identifier":
             reasons[name] = "repeating-id", f"{reason[1]} {notes.pop(name)}"
@@ -79,7 +96,7 @@ def check_columns(data: Dataset, others: Mapping[str, pd.Series], *, named: bool
     data.leave_out(reasons)
     for name, note in notes.items():
         if note:
-            data.note("repeating-id", name, f"{name!r} looks like an identifier. {note}")
+            data.note("repeating-id", name, f"{name!r} may identify subjects. {note}")
 
 
 def _subject_codes(
@@ -105,6 +122,14 @@ def _subject_codes(
     for name, values in columns.items():
         if name in data.columns and name != data.groups_column and _renames_groups(data, values):
             yield name, Evidence(True, 0.0, f"it has one value for each {data.groups_column!r}")
+
+
+def _is_subject(data: Dataset, values: pd.Series) -> bool:
+    """A reading that was only guessed at needs the evidence of both the features and the labels."""
+    if not shares_label(values, data):
+        return False
+    evidence = subject_evidence(values, data, measurements(data, _MEASUREMENTS, ("number", "date")))
+    return evidence is not None and evidence.in_features
 
 
 def _renames_groups(data: Dataset, values: pd.Series) -> bool:

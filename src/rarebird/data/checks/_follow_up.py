@@ -61,6 +61,8 @@ def _evenly_censored(events: Floats, others: Floats, end: float) -> bool:
     """
     if (others >= 0.98 * end).mean() >= 0.3:
         return True
+    if np.median(events) < 0.15 * np.median(others):
+        return _distance_from_even(others, 0, end) < 0.2
     everyone = np.r_[events, others]
     start = float(np.quantile(others, 0.01))
     uneven = _distance_from_even(others, start, end)

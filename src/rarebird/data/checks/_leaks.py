@@ -1,5 +1,7 @@
 """Columns that give the label away."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
@@ -11,7 +13,6 @@ from rarebird.data.names import named_after, records_outcome, words
 from rarebird.errors import RarebirdError, count, listing
 from rarebird.findings import Code
 from rarebird.photos import photo_columns
-from rarebird.spelling import key
 
 _Reasons = dict[str, tuple[Code, str]]
 
@@ -19,7 +20,6 @@ _STRONG = 0.97
 _EVIDENCE = 10  # rows on each side of a pattern before it is believed
 _SAMPLE = 10_000
 _WORD_COUNTS = 200  # In a table with more columns, a flag that marks a class is likely a keyword.
-_NOTHING = {"none", "no", "n", "false", "0", "unchecked", "nil", "never", "not applicable"}
 _WHEN = "If it is known when a prediction is needed, bring it back with --keep."
 
 
@@ -69,7 +69,10 @@ def _judge(data: Dataset, idle: set[str]) -> tuple[_Reasons, _Reasons, list[str]
         if found := _blanks_tell(filled, data):
             reasons[name] = "leak-blanks", f"{found}, which gives the label away. {_WHEN}"
         elif _nearly_empty(filled, data):
-            empty[name] = "nearly-empty", f"it is filled in only {count(int(filled.sum()), 'row')}."
+            empty[name] = (
+                "nearly-empty",
+                f"it is filled in only {count(int(filled.sum()), 'training row')}.",
+            )
         elif column.kind != "image":
             values = values.iloc[sample]
             if reason := _leak_in_values(values, filled[sample], data.y[sample], data):
@@ -103,17 +106,27 @@ def _leak_in_values(
     if len(data.columns) <= _WORD_COUNTS and (classes := _marked_classes(values, filled, y)):
         labels = listing([data.target.classes[k] for k in classes], 3)
         return "leak-blanks", (
-            f"it has a value for most rows of {labels}, and is blank, zero or 'no' for nearly all "
-            "others, which gives the label away."
+            f"it has a value for most rows of {labels}, and is blank, zero or the same for "
+            "nearly all others, which gives the label away."
         )
-    if values.dtype.kind == "f" and is_follow_up(
-        str(values.name), data.target.column.name, as_numbers(values), y
-    ):
+    name, target = str(values.name), data.target.column.name
+    if any(is_follow_up(name, target, times, y) for times in _durations(values, data)):
         return "leak-follow-up", (
             "it looks like follow-up time, which ends early for those who had the event and is "
             "known only afterwards."
         )
     return None
+
+
+def _durations(values: pd.Series, data: Dataset) -> Iterator[Floats]:
+    """A column's numbers, or for a date the days since each other date that comes before it."""
+    if values.dtype.kind == "f":
+        yield values.to_numpy()
+    elif values.dtype.kind == "M":
+        for name in [name for name, column in data.columns.items() if column.kind == "date"][:10]:
+            days = (as_numbers(values) - as_numbers(data.features[name].loc[values.index])) / 86_400
+            if name != values.name and (days < 0).mean() < 0.01:
+                yield days.clip(0)
 
 
 def _follows_sorted_file(numbers: Floats, y: Ints) -> bool:
@@ -124,24 +137,25 @@ def _follows_sorted_file(numbers: Floats, y: Ints) -> bool:
         return False
     steps = np.sign(np.diff(numbers[~np.isnan(numbers)]))
     moves = np.count_nonzero(steps)
+    if (numbers % 1 > 0).any() or moves < max(2 * _EVIDENCE, len(y) / 5):
+        return False  # A measurement, by which the file was sorted.
+    one_way = abs(steps.sum()) >= 0.9 * moves
     # A number that starts again in each class tells nothing.
-    one_way = moves >= 2 * _EVIDENCE and abs(steps.sum()) >= 0.9 * moves
     return bool(one_way and column_strength(pd.Series(numbers), y) >= 0.9)
 
 
 def _marked_classes(values: pd.Series, filled: Flags, y: Ints) -> list[int]:
     """The classes most of whose rows have a value, where the rows of the others have none."""
-    flag = False
+    present, flag = filled, False
     if values.dtype.kind == "f":
         numbers = values.to_numpy()
-        present, flag = filled & (numbers != 0), bool(np.isin(numbers[filled], (0, 1)).all())
-    elif values.dtype == "category" and len(names := values.cat.categories) <= 100:
-        nothing = np.array([*(key(name) in _NOTHING for name in names), True])
-        present, flag = ~nothing[values.cat.codes.to_numpy()], len(names) == 2
-        if flag and filled.all() and not nothing[:2].any():  # "Yes" and "no" in any language.
-            present = (values != values.mode()[0]).to_numpy()
-    else:
-        present = filled
+        # Zero, or a negative code such as -1 that most rows have, stands for "none".
+        middle = np.median(numbers[filled]) if filled.any() else 0
+        present = filled & (numbers != 0) & (numbers != min(middle, 0))
+        flag = bool(np.isin(numbers[filled], (0, 1)).all())
+    elif values.dtype == "category" and filled.mean() > 0.8:
+        # The commonest level stands for "none", in whatever language.
+        present, flag = filled & (values != values.mode()[0]).to_numpy(), True
     rows = np.bincount(y)
     hits = np.bincount(y[present], minlength=len(rows))
     marked = hits > rows / 2

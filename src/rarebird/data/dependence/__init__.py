@@ -10,6 +10,7 @@ from rarebird.data.dependence._measurements import (
     measurements,
     standardised,
 )
+from rarebird.data.dependence._partial_ids import partial_ids
 from rarebird.data.dependence._photos import similar_photos
 from rarebird.data.dependence._rows import (
     Reduced,
@@ -28,6 +29,7 @@ from rarebird.data.dependence._sets import (
 from rarebird.data.dependence._subject_codes import (
     Evidence,
     looks_like_serial_numbers,
+    shares_label,
     subject_evidence,
 )
 from rarebird.data.dependence._texts import min_hashes, ngram_sets
@@ -47,7 +49,9 @@ __all__ = [
     "measurements",
     "min_hashes",
     "ngram_sets",
+    "partial_ids",
     "repeats",
+    "shares_label",
     "similar_photos",
     "standardised",
     "subject_evidence",

@@ -1,6 +1,7 @@
 """Subjects that have no id, known by the values that stay the same in all their rows."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,8 +18,9 @@ from rarebird.data.dependence._sets import (
 )
 
 _COLUMNS = 100  # The most columns that are searched.
-_STARTS = 4  # Columns from which a search begins.
+_STARTS = 3  # The columns with the most values each begin a search.
 _STEPS = 10
+_COARSE = 8  # With fewer columns, coarse values cannot tell subjects apart.
 _JUDGED = 3  # The most promising sets of columns are judged in full.
 _PAIRS = 2_000
 _ROWS = 40_000  # The search follows a sample of about this many rows.
@@ -31,27 +33,51 @@ def shared_values(data: Dataset, measured: list[str]) -> tuple[list[str], Ints] 
     also share their label more often than rows with nearly the same values do.
     """
     table = _CodedTable(data)
-    screened = []
-    for key in dict.fromkeys(key for start in table.starts() for key in table.grow(start)):
-        names = [table.names[j] for j in key]
-        if not (shared := [name for name in names if name in measured]):
-            continue
-        # One column alone, or numbers that may be codes, need stronger evidence.
-        columns = (data.features[name] for name in shared)
-        weak = len(key) == 1 or all(
-            c.dtype == float and may_be_codes(c.to_numpy()) for c in columns
-        )
-        needed = 0.5 if weak else 0.2
-        # A first look at the labels, on the sample, spares most keys a pass over the whole table.
-        kappa = label_agreement(data.Y, table.pairs(key).not_yet_together(data)).kappa
-        if kappa >= needed:
-            codes = without_large_sets(table.sets(key), data.y)
-            screened.append((kappa * (codes >= 0).sum(), needed, names, codes))
-    for _, needed, names, codes in sorted(screened, key=lambda found: -found[0])[:_JUDGED]:
-        pairs = pairs_within(codes, table.rng, _PAIRS).not_yet_together(data)
-        if all(excess_agreement(data, pairs, codes, by) >= needed for by in (names, None)):
-            return names, codes
+    grown = (key for start in table.starts() for key in table.grow(start))
+    keys = dict.fromkeys([*grown, *table.shared_by_best_matches()])
+    candidates = filter(None, (_candidate(data, table, key, measured) for key in keys))
+    for found in sorted(candidates, key=lambda found: -found.agreeing_rows)[:_JUDGED]:
+        pairs = pairs_within(found.codes, table.rng, _PAIRS).not_yet_together(data)
+        if not found.excess_needed or all(
+            excess_agreement(data, pairs, found.codes, names) >= found.excess_needed
+            for names in (found.names, None)
+        ):
+            return found.names, found.codes
     return None
+
+
+class _Candidate(NamedTuple):
+    names: list[str]
+    codes: Ints
+    #: The rows that are in a set, times the kappa of their labels.
+    agreeing_rows: float
+    excess_needed: float
+
+
+def _candidate(
+    data: Dataset, table: _CodedTable, key: tuple[int, ...], measured: list[str]
+) -> _Candidate | None:
+    """These columns as a subject's fixed values, unless a first look at a sample rules that out."""
+    names = [table.names[j] for j in key]
+    shared = [data.features[name] for name in names if name in measured]
+    matches_by_chance = table.chance[list(key)].prod() * len(data.y)
+    if not shared and matches_by_chance > 1:
+        return None
+    # One column alone, categories, or numbers that may be codes need stronger evidence.
+    weak = len(key) == 1 or all(c.dtype == float and may_be_codes(c.to_numpy()) for c in shared)
+    unmistakable = not weak and len(shared) > 1 and matches_by_chance < 0.05
+    needed = 0.5 if weak else 0.06 if unmistakable else 0.2
+    pairs = table.pairs(key)
+    apart = pairs.not_yet_together(data)
+    if (kappa := label_agreement(data.Y, apart).kappa) < needed:
+        return None
+    # A study of a few subjects has large sets, but then each has a single label.
+    one_label = kappa > 0.95 and len(shared) > 1
+    codes = without_large_sets(table.sets(key), data.y, 0.2 if one_label else 0.05)
+    # Nothing but subjects makes most of a table repeat several measurements.
+    throughout = (codes >= 0).mean() > 0.8 and len(apart.rows) > 0.8 * len(pairs.rows)
+    plain = throughout and not weak and len(shared) >= 3 and (unmistakable or one_label)
+    return _Candidate(names, codes, kappa * (codes >= 0).sum(), 0.0 if plain else needed)
 
 
 class _CodedTable:
@@ -60,7 +86,7 @@ class _CodedTable:
     def __init__(self, data: Dataset) -> None:
         self.rng = np.random.default_rng(0)
         self.names: list[str] = []
-        columns, roughness = [], []
+        columns, roughness, purity = [], [], []
         kinds = "number", "date", "category"
         for name in [n for n, column in data.columns.items() if column.kind in kinds][:_COLUMNS]:
             codes, seen = pd.factorize(data.features[name])
@@ -69,23 +95,23 @@ class _CodedTable:
                 columns.append(codes.astype(np.int32))
                 ordered = data.columns[name].kind != "category"
                 sizes = np.bincount(codes + 1)[1:]
+                purity.append(_same_label(codes, data.y))
                 roughness.append(_roughness(sizes[np.argsort(seen)]) if ordered else 0.0)
         self.codes = np.array(columns, np.int32).reshape(-1, len(data.y))
-        self.roughness = np.array(roughness)
+        self.roughness, self.purity = np.array(roughness), np.array(purity)
         #: How often two rows taken at random have the same value in each column.
         self.chance = np.array([_chance_of_equal(codes) for codes in self.codes])
         self._pairs: dict[tuple[int, ...], Pairs] = {}
 
     def starts(self) -> list[int]:
-        """The columns likeliest to be fixed, by three signs that suit different files."""
+        """The columns likeliest to be fixed, by four signs that suit different files."""
         if not self.names:
             return []
         rows = self.rng.integers(self.codes.shape[1] - 1, size=_PAIRS)
         next_row = self._agreement(rows, rows + 1)[0] * (self.chance < 0.2)
         rarely_equal = np.argsort(self.chance, kind="stable")[:_STARTS].tolist()
-        return list(
-            dict.fromkeys([int(next_row.argmax()), int(self.roughness.argmax()), *rarely_equal])
-        )
+        best = [int(sign.argmax()) for sign in (self.purity, next_row, self.roughness)]
+        return list(dict.fromkeys([*best, *rarely_equal]))
 
     def grow(self, start: int) -> Iterator[tuple[int, ...]]:
         """Add, one at a time, the column in which the rows that agree so far agree best.
@@ -117,6 +143,25 @@ class _CodedTable:
             key = tuple(sorted((*key, added)))
             if lift >= 3:
                 yield key
+
+    def shared_by_best_matches(self) -> list[tuple[int, ...]]:
+        """The columns in which a row nearly always agrees with the row that is most like it.
+
+        This finds fixed values that are each too coarse to start a search, such as grades.
+        """
+        width, n = self.codes.shape
+        if width < _COARSE or n > _ROWS:
+            return []
+        rows = self.rng.choice(n, min(n, int(np.clip(400_000 / n, 30, 200))), replace=False)
+        scores = np.zeros((len(rows), n), np.float32)
+        for codes, weight in zip(self.codes, (1 - self.chance).astype(np.float32), strict=True):
+            scores += weight * (codes[rows, None] == codes)
+        scores[np.arange(len(rows)), rows] = 0
+        # Some subjects have one row only, so the better half of the matches decide.
+        better = scores.max(axis=1) >= np.median(scores.max(axis=1))
+        kappa = self._agreement(rows[better], scores.argmax(axis=1)[better])[0]
+        key = tuple(np.flatnonzero(kappa > 0.95).tolist())
+        return [key] if len(key) >= 3 else []
 
     def pairs(self, key: tuple[int, ...]) -> Pairs:
         """A sample of the pairs of rows that agree in these columns."""
@@ -151,6 +196,14 @@ class _CodedTable:
 def _chance_of_equal(codes: Ints) -> float:
     sizes = np.bincount(codes + 1).astype(float)
     return float(sizes @ (sizes - 1) / (len(codes) * (len(codes) - 1)))
+
+
+def _same_label(codes: Ints, y: Ints) -> float:
+    """How often two rows with the same value have the same label, shrunk if such rows are few."""
+    filled = codes >= 0
+    cells = np.bincount(pd.factorize(codes[filled] * (y.max() + 1) + y[filled])[0]).astype(float)
+    sizes = np.bincount(codes[filled]).astype(float)
+    return float(cells @ (cells - 1) / (sizes @ (sizes - 1) + 20))
 
 
 def _roughness(sizes: Ints) -> float:

@@ -1,7 +1,7 @@
 """Rows whose values are nearly the same, as when a row was copied with a little noise."""
 
 from itertools import islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -28,12 +28,13 @@ _FAR = 20
 _LINKS = 6  # To its nearest rows, which are enough to join a row to its set.
 
 
-def near_copies(data: Dataset, points: Floats, *, expected: bool = False) -> Ints | None:
+def near_copies(data: Dataset, points: Floats, *, expected: bool, may_overlap: bool) -> Ints | None:
     """A code for each set of near copies, and -1 for the other rows. None if there are no sets.
 
     A set is a few rows that are much closer to each other than to any other row. Chance makes
     some such sets, so they count only if they share their labels more than close rows usually
-    do, or if copies are `expected`. A sample of a large table decides that.
+    do, or if copies are `expected`. A sample of a large table decides that. With `may_overlap`,
+    copies that are too far apart to form such sets are looked for too.
     """
     rng = np.random.default_rng(0)
     # Identical points have no distance to compare, so one stands for them all.
@@ -56,14 +57,17 @@ def near_copies(data: Dataset, points: Floats, *, expected: bool = False) -> Int
     judged = len(links.first) - 1 - np.unique(links.first[::-1], return_index=True)[1]
     judged = judged[codes[links.first[judged]] >= 0]
     pairs = Pairs(links.first, links.second, links.outside, codes[links.first]).take(judged)
-    plain = _share_labels(data, pairs.not_yet_together(data), codes)
-    if plain:
+    apart = pairs.not_yet_together(data)
+    # Where the known groups explain most of the sets, the rest are no fair sample.
+    verdict = _judge(data, apart, codes) if 2 * len(apart.rows) > len(pairs.rows) else "chance"
+    radius = 0.0
+    if verdict == "copies":
         # Where rows are crowded, copies are not isolated, but they are as close as those elsewhere.
         radius = float(np.quantile(links.distances[judged], 0.9))
-    else:
+    elif may_overlap:
         block = distinct[next(nearby_blocks(points[distinct], _BLOCK, rng))]
         radius = _radius_of_shared_labels(data, points, block)
-    if not radius and (not len(judged) or (plain is None and not expected)):
+    if not radius and (not len(judged) or (verdict == "chance" and not expected)):
         return None
     neighbours = min(
         _NEIGHBOURS, 10 + int(np.quantile(np.bincount(links.first, minlength=1), 0.99))
@@ -77,8 +81,8 @@ def near_copies(data: Dataset, points: Floats, *, expected: bool = False) -> Int
     return without_large_sets(codes[distinct[same]], data.y)
 
 
-def _share_labels(data: Dataset, pairs: Pairs, codes: Ints) -> bool | None:
-    """True if the sets plainly are copies, False if they only tend to share a label, else None."""
+def _judge(data: Dataset, pairs: Pairs, codes: Ints) -> Literal["copies", "related", "chance"]:
+    """Whether the sets nearly always share their label, only tend to, or do so by chance."""
     kappa, excess = label_agreement(data.Y, pairs)
     # Labels that are easy to learn leave little to gain, but copies never differ at all.
     common = (
@@ -86,8 +90,8 @@ def _share_labels(data: Dataset, pairs: Pairs, codes: Ints) -> bool | None:
     ).any()
     needed = 0.03 if kappa >= 0.99 and common else _EXCESS
     if excess < needed or excess_agreement(data, pairs, codes) < needed:
-        return None
-    return kappa >= 0.75
+        return "chance"
+    return "copies" if kappa >= 0.75 else "related"
 
 
 def _radius_of_shared_labels(data: Dataset, points: Floats, rows: Ints) -> float:
@@ -96,14 +100,18 @@ def _radius_of_shared_labels(data: Dataset, points: Floats, rows: Ints) -> float
     A real effect changes slowly, so the twentieth nearest row shares a row's label nearly as often
     as the nearest does. With copies, the agreement is gone by then.
     """
+    if data.together is not None:
+        # A subject's repeated rows would fill the ranks, so one row stands for each.
+        firsts = np.unique(data.together[rows], return_index=True)[1]
+        rows = rows[firsts] if len(firsts) > len(rows) / 20 else rows
     queries = np.flatnonzero(np.bincount(data.y[rows])[data.y[rows]] >= 4 * _FAR)
     if len(queries) < len(rows) / 2:
         return 0.0
     queries = np.random.default_rng(0).permutation(queries)[:600]
     found = rows[nearest_others(points[rows], queries, None, _FAR)]
     pairs = Pairs(rows[queries], found[:, 0], found[:, -1], queries)
-    kappa, excess = label_agreement(data.Y, pairs.not_yet_together(data))
-    if excess < max(0.3, 0.65 * kappa):
+    kappa, excess = label_agreement(data.Y, pairs.not_yet_together(data), among=rows)
+    if excess < max(0.3, 0.7 * kappa):
         return 0.0
     return float(np.quantile(np.linalg.norm(points[pairs.rows] - points[found[:, 1]], axis=1), 0.9))
 

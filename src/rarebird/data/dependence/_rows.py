@@ -10,6 +10,7 @@ from rarebird.arrays import Floats, Ints
 from rarebird.data.dataset import Dataset
 from rarebird.data.dependence._controls import as_points
 from rarebird.data.dependence._fixed_measurements import shared_values
+from rarebird.data.dependence._interpolation import InseparableError, interpolated_rows
 from rarebird.data.dependence._measurements import (
     as_matrix,
     centre_and_scale,
@@ -17,8 +18,8 @@ from rarebird.data.dependence._measurements import (
     standardised,
 )
 from rarebird.data.dependence._near_copies import near_copies
-from rarebird.data.dependence._sets import keep_together
-from rarebird.data.dependence._synthetic import InseparableError, interpolated_rows, surplus_copies
+from rarebird.data.dependence._oversampling import oversampled_class, surplus_copies
+from rarebird.data.dependence._sets import keep_together, pairs_within
 from rarebird.data.dependence._texts import similar_texts
 from rarebird.data.dependence._time_blocks import runs_in_time, time_blocks
 from rarebird.data.folds import join_groups
@@ -27,6 +28,7 @@ from rarebird.errors import RarebirdError, count, listing
 
 _COLUMNS = 100  # The most columns on which rows are compared.
 _FEW_MEASUREMENTS = 6
+_MANY_ITEMS = 12  # With no measurement, a row needs this many answers to be recognisable.
 _OVERRULE = "If the rows are unrelated, add --groups none."
 
 
@@ -41,18 +43,12 @@ class Reduced(NamedTuple):
 
 def without_synthetic_rows(data: Dataset) -> Dataset:
     """Set aside the rows that an oversampler interpolated, or stop if they cannot be picked out."""
-    names = [name for name, column in data.columns.items() if column.kind == "number"][:_COLUMNS]
-    if data.labels is not None or not names:
+    if data.labels is not None or not (names := _number_columns(data)):
         return data
     try:
-        made = interpolated_rows(as_matrix(data.features[names]), data.y)
+        made = interpolated_rows(as_matrix(data.features[names]), data.y, data.groups)
     except InseparableError as error:
-        raise RarebirdError(
-            f"Many rows of {data.target.classes[error.label]!r} seem to have been made from other "
-            "rows, as SMOTE makes them, and they cannot be told from the real rows. No figure "
-            "would hold on new data. Give the original file, and add --sampler smote to resample "
-            "inside each fold. If every row is real, add --groups none."
-        ) from None
+        raise _ask_for_original(data, error.label) from None
     if not made.any():
         return data
     classes = listing(np.array(data.target.classes)[np.unique(data.y[made])], 4)
@@ -67,20 +63,59 @@ def without_synthetic_rows(data: Dataset) -> Dataset:
     return data
 
 
-def group_related_rows(data: Dataset) -> Reduced:
-    """Keep subjects and near copies together, and set aside copies that enlarged a rare class."""
+def _number_columns(data: Dataset) -> list[str]:
+    return [name for name, column in data.columns.items() if column.kind == "number"][:_COLUMNS]
+
+
+def _ask_for_original(data: Dataset, label: int) -> RarebirdError:
+    return RarebirdError(
+        f"Many rows of {data.target.classes[label]!r} seem to have been made from other rows, as "
+        "SMOTE makes them, and they cannot be told from the real rows. No figure would hold on new "
+        "data. Give the original file, and add --sampler smote to resample inside each fold. If "
+        "every row is real, add --groups none."
+    )
+
+
+def _refuse_leftovers(data: Dataset, sizes_as_read: Ints) -> None:
+    """Stop if the classes were evened out, and one of them still holds synthetic rows."""
+    balanced = np.flatnonzero(sizes_as_read >= 0.95 * sizes_as_read.max())
+    suspected = data.synthetic_rows > 0
+    if len(balanced) < 2 or data.labels is not None or data.blocks is not None:
+        return
+    if data.groups is not None:
+        data = data.take(np.unique(data.groups, return_index=True)[1])
+    values = as_matrix(data.features[_number_columns(data)])
+    if (
+        values.size
+        and (label := oversampled_class(values, data.y, balanced, suspected=suspected)) is not None
+    ):
+        raise _ask_for_original(data, label)
+
+
+def group_related_rows(data: Dataset, sizes_as_read: Ints) -> Reduced:
+    """Keep subjects and near copies together, and set aside copies that enlarged a rare class.
+
+    `sizes_as_read` has the rows of each class before any were set aside.
+    """
+    expected = data.synthetic_rows > 0
     near = join_groups(
-        [near_copies(data, points, expected=data.synthetic_rows > 0) for points in _spaces(data)]
+        [
+            near_copies(data, points, expected=expected, may_overlap=smooth)
+            for points, smooth in _spaces(data)
+        ]
     )
     originals, copies = np.full(len(data.y), -1), join_groups([data.copies, near])
     if data.labels is None and copies is not None:
         originals = _surplus(data, copies)
+        if data.groups is not None:  # The ill may well be seen more often.
+            originals[(originals >= 0) & (data.groups == data.groups[originals])] = -1
     surplus, kept = np.flatnonzero(originals >= 0), np.flatnonzero(originals < 0)
     reduced = Reduced(data.take(kept), data.rows[surplus], data.rows[originals[surplus]])
     if len(surplus):
         _note_surplus(reduced.data, data.y[surplus])
+    _refuse_leftovers(reduced.data, sizes_as_read)
     _group_subjects(reduced.data)
-    if near is not None:
+    if near is not None and not _mostly_together(reduced.data, near[kept]):
         _group_copies(reduced.data, near[kept], None, "near copies of a row")
     for name in text_columns(data.features):
         codes = similar_texts(reduced.data, reduced.data.features[name])
@@ -88,15 +123,19 @@ def group_related_rows(data: Dataset) -> Reduced:
     return reduced
 
 
-def _spaces(data: Dataset) -> Iterator[Floats]:
-    """The rows as points. Where measurements are few, flags and categories help to tell copies."""
+def _spaces(data: Dataset) -> Iterator[tuple[Floats, bool]]:
+    """The rows as points, and whether these are of measurements alone.
+
+    Where measurements are few, flags and categories help to tell copies.
+    """
     names = measurements(data, _COLUMNS)
     if len(names) >= 2:
         values = as_matrix(data.features[names])
-        yield standardised(values, *centre_and_scale(values))
+        yield standardised(values, *centre_and_scale(values)), True
     every = [name for name, c in data.columns.items() if c.kind in ("number", "category")]
-    if 0 < len(names) < min(len(every), _FEW_MEASUREMENTS):
-        yield as_points(data.features[every[:_COLUMNS]])
+    if len(names) < min(len(every), _FEW_MEASUREMENTS) and (names or len(every) >= _MANY_ITEMS):
+        answers = {name: "category" for name in every[:_COLUMNS] if name not in names}
+        yield as_points(data.features[every[:_COLUMNS]].astype(answers)), False
 
 
 def _surplus(data: Dataset, copies: Ints) -> Ints:
@@ -139,6 +178,12 @@ def _group_subjects(data: Dataset) -> None:
         data.note("repeated-subjects", None, message)
 
 
+def _mostly_together(data: Dataset, codes: Ints) -> bool:
+    """Whether the groups so far explain these sets, so that what is left of them is chance."""
+    pairs = pairs_within(codes, np.random.default_rng(0))
+    return len(pairs.not_yet_together(data).rows) < 0.5 * len(pairs.rows)
+
+
 def _group_copies(data: Dataset, codes: Ints, column: str | None, description: str) -> None:
     if joined := keep_together(data, codes, description):
         what = "nearly the same measurements as another"
@@ -164,8 +209,7 @@ def group_by_time(data: Dataset, clocks: Mapping[str, Floats], folds: int) -> No
     if keep_together(data, blocks, f"rows that are close in {runs.column!r}"):
         message = (
             f"Labels come in runs along {runs.column!r}, so a row's neighbours would give its "
-            f"label away. The rows were cut into {blocks.max() + 1} blocks of time, "
-            "and each block stays on one side of every split. To test on the latest rows, add "
-            f"--split-by {runs.column!r}. {_OVERRULE}"
+            f"label away. The rows were cut into {blocks.max() + 1} blocks along it, "
+            f"and each block stays on one side of every split. {_OVERRULE}"
         )
         data.note("runs-in-time", runs.column, message)

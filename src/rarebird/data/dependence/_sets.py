@@ -12,7 +12,7 @@ from rarebird.data.dataset import Dataset
 from rarebird.data.folds import join_groups
 
 _PAIRS = 20_000  # Enough pairs to measure any agreement that matters.
-_STANDARD_ERRORS = 3.5
+_STANDARD_ERRORS = 4
 
 
 class Pairs(NamedTuple):
@@ -45,26 +45,29 @@ class Agreement(NamedTuple):
     excess: float
 
 
-def label_agreement(Y: Ints, pairs: Pairs) -> Agreement:
-    """Compare how often a row's label differs from its partner's, its control's and any row's."""
+def label_agreement(Y: Ints, pairs: Pairs, among: Ints | slice = slice(None)) -> Agreement:
+    """Compare how often a row's label differs from its partner's, its control's and any row's.
+
+    Any row means any of `among`, from which the partners were chosen.
+    """
     if not len(pairs.rows):
         return Agreement(0.0, 0.0)
     labels = Y[pairs.rows]
-    shares = [np.bincount(column) / len(Y) for column in Y.T]
+    shares = [np.bincount(column) / len(column) for column in Y[among].T]
     by_chance = 1 - np.mean([s[own] for s, own in zip(shares, labels.T, strict=True)], axis=0)
     partner = (labels != Y[pairs.partners]).mean(axis=1)
     control = (labels != Y[pairs.controls]).mean(axis=1)
-    sets = np.unique(pairs.sets, return_inverse=True)[1]
-
-    def gain(over: Floats, standard_errors: float) -> float:
-        # The rows of one set are not independent, so the error is taken over whole sets.
-        totals = np.bincount(sets, over - partner)
-        variance = max(float(totals @ totals), float(by_chance @ (1 - by_chance)))
-        clear = totals.sum() > standard_errors * np.sqrt(variance)
-        return float(totals.sum() / by_chance.sum()) if clear else 0.0
-
-    kappa = gain(by_chance, _STANDARD_ERRORS)
-    return Agreement(kappa, gain(control, 2.0) if kappa else 0.0)
+    # Were the rows independent, each pair would differ by chance alone.
+    chance_variance = float(by_chance @ (1 - by_chance))
+    gain = float((by_chance - partner).sum())
+    if gain <= _STANDARD_ERRORS * np.sqrt(chance_variance):
+        return Agreement(0.0, 0.0)
+    # A set's rows may all have one control, so this error is taken over whole sets.
+    excess = np.bincount(np.unique(pairs.sets, return_inverse=True)[1], control - partner)
+    clear = excess.sum() > 2 * np.sqrt(max(float(excess @ excess), chance_variance))
+    return Agreement(
+        gain / float(by_chance.sum()), float(excess.sum() / by_chance.sum()) if clear else 0.0
+    )
 
 
 def pairs_within(codes: Ints, rng: np.random.Generator, most: int = _PAIRS) -> Pairs:
@@ -96,21 +99,21 @@ def linked_sets(n_rows: int, first: Ints, second: Ints) -> Ints:
     return np.where(np.bincount(sets)[sets] > 1, sets, -1)
 
 
-def too_large(codes: Ints, y: Ints | None = None) -> Flags:
+def too_large(codes: Ints, y: Ints | None = None, share: float = 0.05) -> Flags:
     """The rows of sets that are a kind of case, such as a stock phrase, and not one source.
 
-    Such a set has over 5% of the rows and over 50 rows, or else most of a class.
+    Such a set has over `share` of the rows and over 50 rows, or else most of a class.
     """
     sizes = np.bincount(codes + 1)
-    large = sizes > max(50, len(codes) / 20)
+    large = sizes > max(50, share * len(codes))
     if y is not None:
         cells = sparse.csr_array((np.ones(len(y)), (codes + 1, y))).tocoo()
         large[cells.row[cells.data > np.bincount(y)[cells.col] / 2]] = True
     return large[codes + 1] & (codes >= 0)
 
 
-def without_large_sets(codes: Ints, y: Ints | None = None) -> Ints:
-    return np.where(too_large(codes, y), -1, codes)
+def without_large_sets(codes: Ints, y: Ints | None = None, share: float = 0.05) -> Ints:
+    return np.where(too_large(codes, y, share), -1, codes)
 
 
 def closest_sets(

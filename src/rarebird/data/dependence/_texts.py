@@ -19,11 +19,16 @@ _BOILERPLATE = 0.3  # An n-gram in this share of the texts says nothing about th
 _SIMILARITIES = 0.3, 0.6, 0.75, 0.9
 _CHUNK = 20_000
 _NOISE = re.compile(r"https?://\S+|\d+|[^\w\s]")
+#: In Thai, Japanese and Chinese, each character counts as a word.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 
 
 def ngram_sets(texts: pd.Series, boilerplate: Ints | None = None) -> tuple[Matrix, Ints]:
     """Each text's words and pairs of words, and the n-grams that were left out as boilerplate."""
-    cleaned = [_NOISE.sub(" ", text[:_CHARACTERS]) for text in texts.fillna("").tolist()]
+    cleaned = [
+        _UNSPACED.sub(r" \g<0> ", _NOISE.sub(" ", text[:_CHARACTERS]))
+        for text in texts.fillna("").tolist()
+    ]
     chunks = (cleaned[start : start + _CHUNK] for start in range(0, len(cleaned), _CHUNK))
     ngrams = sparse.vstack([count_ngrams(c, characters=False) for c in chunks], format="csr")
     if boilerplate is None:

@@ -77,9 +77,7 @@ def _autocorrelation(data: Dataset, order: Ints, series: Ints) -> tuple[float, f
     far = rates[-3:].mean()
     chance = np.mean([1 - ((np.bincount(y) / len(y)) ** 2).sum() for y in data.Y.T])
     # A file that holds one class and then the other has no runs, but a leak.
-    sorted_by_label = (
-        np.count_nonzero(np.diff(data.y[order])) <= len(data.target.classes) * n_series
-    )
+    sorted_by_label = np.count_nonzero(np.diff(data.y[order])) < len(data.target.classes) * n_series
     if sorted_by_label or far - rates[0] <= 4 * np.sqrt(far * (1 - far) / len(differs[0])) + 1e-9:
         return 0.0, 0.0
     reach = lags[np.argmax(rates >= rates[0] + 0.85 * (far - rates[0]))]

@@ -8,6 +8,7 @@ from rarebird.neighbours import nearby_blocks, nearest_others
 
 _LEAST = 10  # Rows of one class that must be suspect before any is believed.
 _SHARE = 0.05  # The least share of a class that they must be.
+_SELDOM = 0.1  # If more real rows than this lie on a line, the synthetic ones cannot be picked out.
 _BLOCK, _PROBED = 4_000, 150
 _NEIGHBOURS = 24
 _PASSES = 8
@@ -22,12 +23,12 @@ class InseparableError(Exception):
         self.label = label
 
 
-def interpolated_rows(values: Floats, y: Ints) -> Flags:
+def interpolated_rows(values: Floats, y: Ints, subjects: Ints | None = None) -> Flags:
     """The rows that SMOTE or a similar method made. `values` has the table's number columns.
 
     There are two signs. A made row often has more decimals than the real rows, and it lies on the
     straight line between two other rows of its class. One class is taken to be untouched, and
-    shows how often real rows have each sign.
+    shows how often real rows have each sign. Rows of one of `subjects` may lie on a line honestly.
     """
     made = np.zeros(len(y), bool)
     classes: list[Ints] = [
@@ -42,10 +43,9 @@ def interpolated_rows(values: Floats, y: Ints) -> Flags:
         for rows in (rows for rows in classes if rows is not untouched):
             precise = _too_precise(values[rows], real)
             made[rows] = precise if (~precise).sum() <= len(untouched) else False
-    lines = _Lines(values, decimals.max(axis=0))
+    lines = _Lines(values, decimals.max(axis=0), subjects)
     if lines.width < 2:
         return made
-    balanced = [rows for rows in classes if len(rows) >= 0.95 * max(map(len, classes))]
     classes = [rows[~made[rows]] for rows in classes]
     shares = [lines.share_between(rows) for rows in classes]
     for rows, share in zip(classes, shares, strict=True):
@@ -57,41 +57,12 @@ def interpolated_rows(values: Floats, y: Ints) -> Flags:
         real_rows = len(rows) * (1 - share + usual)
         if real_rows > others or len(rows) > 1.5 * others:
             continue  # Nobody oversamples the largest class.
-        if usual <= 0.1 and share > 3 * usual + _SHARE + 3 * np.sqrt(
-            usual / min(len(rows), _PROBED)
-        ):
+        error = np.sqrt(usual / min(len(rows), _PROBED))
+        if usual <= _SELDOM and share > 3 * usual + _SHARE + 3 * error:
             made[lines.all_between(rows)] = True
-        elif usual > 0.1 and share > usual + 0.3 and len(rows) >= 0.45 * others:
+        elif usual > _SELDOM and share > usual + 0.3 and len(rows) >= 0.45 * others:
             raise InseparableError(int(y[rows[0]]))
-    if (
-        len(balanced) > 1
-        and not made.any()
-        and (smooth := _smoothed_class(values, balanced)) is not None
-    ):
-        raise InseparableError(int(y[smooth[0]]))
     return made
-
-
-def _smoothed_class(values: Floats, classes: list[Ints]) -> Ints | None:
-    """The class, of several of one size, that lacks the others' liking for round numbers.
-
-    People write 120 and 130 far more often than 123, and interpolation does not.
-    """
-    votes = np.zeros(len(classes), int)
-    for column in values.T:
-        samples = [column[rows[:: 1 + len(rows) // 5_000]] for rows in classes]
-        seen = np.unique(np.concatenate(samples))
-        if not 15 <= len(seen) <= len(samples[0]) / 4:
-            continue
-        sizes = np.array(
-            [np.bincount(np.searchsorted(seen, s), minlength=len(seen)) for s in samples]
-        )
-        # A round number is far commoner than both of its neighbours.
-        peaks = (sizes[:, 1:-1] > 3 * np.maximum(sizes[:, :-2], sizes[:, 2:]) + 8).sum(axis=1)
-        lone = sizes[:, 1:-1] - (sizes[:, :-2] + sizes[:, 2:]) / 2
-        heaped = np.maximum(lone, 0)[:, lone[peaks.argmax()] > 8].sum(axis=1) / len(samples[0])
-        votes += (peaks.max() >= 4) & (heaped < 0.55 * heaped[peaks.argmax()])
-    return classes[int(votes.argmax())] if votes.max() >= min(2, values.shape[1] // 2) else None
 
 
 def _off_grid(values: Floats, decimals: Ints | int) -> Flags:
@@ -135,7 +106,8 @@ def _too_precise(values: Floats, real: Floats) -> Flags:
 class _Lines:
     """Finds the rows that lie between two others, to within the rounding of the file."""
 
-    def __init__(self, values: Floats, decimals: Ints) -> None:
+    def __init__(self, values: Floats, decimals: Ints, subjects: Ints | None) -> None:
+        self._subjects = np.arange(len(values)) if subjects is None else subjects
         centre, scale = centre_and_scale(values)
         sample = values[:: 1 + len(values) // 2_000]
         # Whole numbers may have been cut off rather than rounded, which errs by up to a whole step.
@@ -159,10 +131,13 @@ class _Lines:
         if len(rows) < _LEAST:
             return 0.0
         points = self._points(rows)
-        points = points[next(nearby_blocks(points, _BLOCK, self._rng))]
+        block = next(nearby_blocks(points, _BLOCK, self._rng))
+        points = points[block]
         if shaken:
             points = points + self._error * self._rng.integers(-3, 4, points.shape).astype("f4")
-        return float(self._between(points, self._rng.permutation(len(points))[:_PROBED]).mean())
+        return float(
+            self._between(points, rows[block], self._rng.permutation(len(points))[:_PROBED]).mean()
+        )
 
     def all_between(self, rows: Ints) -> Ints:
         """Each pass removes those that it finds, which brings further real rows into view."""
@@ -170,7 +145,9 @@ class _Lines:
         for _ in range(_PASSES):
             found = np.zeros(len(left), bool)
             for block in nearby_blocks(points[left], _BLOCK, self._rng):
-                found[block] = self._between(points[left[block]], np.arange(len(block)))
+                found[block] = self._between(
+                    points[left[block]], rows[left[block]], np.arange(len(block))
+                )
             left = left[~found]
             if not found.any():
                 break
@@ -179,7 +156,7 @@ class _Lines:
     def _points(self, rows: Ints) -> Floats:
         return standardised(self._values[np.ix_(rows, self._kept)], self._centre, self._scale)
 
-    def _between(self, points: Floats, queries: Ints) -> Flags:
+    def _between(self, points: Floats, rows: Ints, queries: Ints) -> Flags:
         found = np.zeros(len(queries), bool)
         if len(points) < 3:
             return found
@@ -188,7 +165,10 @@ class _Lines:
         for space in [points, points * units] if units.min() < 0.5 else [points]:
             if len(rest := np.flatnonzero(~found)):
                 near = nearest_others(space, queries[rest], None, _NEIGHBOURS)
-                found[rest] = self._on_a_segment(points[near] - points[queries[rest], None])
+                offsets = points[near] - points[queries[rest], None]
+                subjects = self._subjects[rows]
+                offsets[subjects[near] == subjects[queries[rest], None]] = 0
+                found[rest] = self._on_a_segment(offsets)
         return found
 
     def _on_a_segment(self, offsets: Floats) -> Flags:
@@ -215,22 +195,3 @@ def _not_derived(points: Floats, error: Floats) -> Flags:
         return np.ones(points.shape[1], bool)
     unexplained = np.abs(np.diag(np.linalg.qr(points - points.mean(axis=0), mode="r")))
     return unexplained / np.sqrt(len(points)) > np.minimum(error / 2, 0.1)
-
-
-def surplus_copies(codes: Ints, y: Ints) -> Ints:
-    """For each row that was copied to enlarge a rare class, its original. -1 for the others.
-
-    `codes` marks the sets of copies. A class was enlarged if 40% or more of it is copies, and
-    the class with the most originals has far fewer.
-    """
-    n = len(y)
-    sets = np.where(codes < 0, codes.max() + 1 + np.arange(n), codes) * (y.max() + 1) + y
-    _, firsts, position = np.unique(sets, return_index=True, return_inverse=True)
-    original = firsts[position]
-    copied = original != np.arange(n)
-    rows, copies = np.bincount(y), np.bincount(y, copied)
-    shares = copies / np.maximum(rows, 1)
-    several_sets = np.bincount(y[np.unique(original[copied])], minlength=len(rows)) >= 5
-    usual = shares[(rows - copies).argmax()]
-    enlarged = several_sets & (copies >= _LEAST) & (shares >= max(0.4, min(5 * usual, usual + 0.4)))
-    return np.where(copied & enlarged[y], original, -1)
