@@ -75,6 +75,7 @@ if __name__ == "__main__":
         "cnn": {"learner": "cnn:model=test_vit.random,side=32,frozen=0.9,epochs=2"},
         "threshold": {"target": "grade", "use": "size", "learner": "logistic"},
         "proco": {"target": "grade", "use": "size", "pretrain": "proco:epochs=3"},
+        "related": {"target": "grade", "learner": "logistic"},
         "bands": {"pretrain": "hcle:model=resnet8,epochs=2"},
     }
     for name in sys.argv[2:]:
@@ -86,6 +87,14 @@ if __name__ == "__main__":
         elif name in ("fair", "blind"):
             many = table.sample(1200, replace=True, random_state=0)
             model.fit(many.assign(size=rng.normal(5, 2, 1200) + 3 * (many.grade == "high")))
+        elif name == "related":  # Its training rows are saved, so that it must know their copies.
+            words = rng.choice([f"w{a}{b}" for a in "abcdefghij" for b in "klmnopqrst"], (n, 12))
+            rows = folder / "related-rows.csv"
+            many = table.assign(
+                note=[" ".join(row) for row in words], dose=rng.normal(size=n).round(3)
+            )
+            many.to_csv(rows, index=False)
+            model.set_params(keep="age,dose,ward,seen,size").fit(rows)
         elif name in ("photos", "cnn"):
             sys.path.append(str(Path(__file__).parents[1]))
             from conftest import draw_photos

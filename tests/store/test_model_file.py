@@ -12,6 +12,7 @@ from safetensors import numpy as tensors
 import rarebird
 from rarebird import RarebirdError
 from rarebird.data.frames import with_photos
+from rarebird.data.options import ReadOptions
 from rarebird.encoders import EncoderFile
 from rarebird.forms import Record
 
@@ -34,7 +35,8 @@ def repack(path, manifest, arrays):
 
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_models_of_earlier_releases_predict_as_they_did(path):
-    rows = path.with_name("long-rows.csv" if path.stem == "long" else "rows.csv")
+    own_rows = path.stem in ("long", "related")
+    rows = path.with_name(f"{path.stem}-rows.csv" if own_rows else "rows.csv")
     rows = path.with_name("photos") if path.stem in ("photos", "cnn") else rows
     rows = path.with_name("bands") if path.stem == "bands" else rows
     if path.stem == "sparse":
@@ -54,6 +56,21 @@ def test_encoders_of_earlier_releases_embed_as_they_did():
     found, expected = saved.backbone.embed(photos.text)[0], np.load(folder / "features.npy")
     np.testing.assert_allclose(found, expected, atol=0.03 * expected.max())
     assert (saved.method, len(saved.taught)) == ("supcon", 30)
+
+
+def test_models_of_earlier_releases_know_near_copies():
+    folder = Path(__file__).parent / "saved" / "v1-indexes"
+    model = rarebird.load(folder / "related.rarebird").model_
+    options = ReadOptions()
+    features = model.schema.features(
+        model.schema.read(folder / "related-rows.csv", options), options
+    )[0]
+    columns = {column.name: column for column in model.schema.columns}
+    assert {index.stored_as: index.matches(features, columns).all() for index in model.indexes} == {
+        "text-index": True,
+        "measurement-index": True,
+        "value-index": True,
+    }
 
 
 def test_models_of_earlier_releases_know_their_training_rows(found):

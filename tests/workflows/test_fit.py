@@ -70,7 +70,7 @@ def test_no_step_sees_the_rows_it_is_scored_on(clinic, quick, monkeypatch):
     fold = quick(clinic, holdout=0.3, jobs=1, learner=None, effort="quick").predictions.fold
     expected = [set(fold.index[~fold.isin([k, "holdout"])]) for k in [*"12345", "holdout"]]
     # The folds are used again for the score without the column that carries the skill.
-    assert seen == {True: expected, False: expected[:5]}
+    assert seen == {True: expected, False: expected[:5] * 3}
 
 
 def test_held_out_labels_do_not_shape_their_own_predictions(clinic, quick):

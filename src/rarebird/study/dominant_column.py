@@ -68,18 +68,27 @@ def dominant_column(
     auc = _roc_auc(data.y, training.everyone.p, aim)
     if not auc >= _LEAST_AUC or not (names := _strongest(data.take(rows), auc)):
         return None
-    halfway = (auc + 0.5) / 2
     shuffled = _with_each_shuffled(data, rows, names, training, aim, seed, jobs)
     if shuffled[1:].min() - 0.5 > 0.6 * (shuffled[0] - 0.5):
         return None
-    name = names[int(shuffled[1:].argmin())]
+    name, halfway = names[int(shuffled[1:].argmin())], (auc + 0.5) / 2
+    rest = _without(data, name)
+    scored = thin_classes(data.y, 2 * _REFITTED_ROWS, np.random.default_rng([seed, 10]))[0]
+
+    def without(recipes: list[Recipe]) -> float:
+        """The quickest learner goes first. If it does well enough, the others need not run."""
+        total = np.zeros((len(scored), len(data.target.classes)))
+        for recipe in reversed(recipes):
+            total += _out_of_fold(rest, recipe, training.fold, scored, aim, seed, jobs)
+            if (figure := _roc_auc(data.y[scored], total, aim)) >= halfway:
+                break
+        return figure
+
     try:
-        without = _cross_validated_without(data, name, training.fold, aim, pins, seed, jobs)
+        figure = without(_members(data, rest, pins))
     except RarebirdError:  # The pinned steps cannot do without that column.
-        without = _cross_validated_without(
-            data, name, training.fold, aim, dict.fromkeys(pins), seed, jobs
-        )
-    return DominantColumn(name, auc, without) if without < halfway else None
+        figure = without(_members(data, rest, dict.fromkeys(pins)))
+    return DominantColumn(name, auc, figure) if figure < halfway else None
 
 
 def _roc_auc(y: Ints, p: Floats, aim: Aim) -> float:
@@ -131,41 +140,31 @@ def _with_each_shuffled(
     return np.array([_roc_auc(y, p, aim) for p in np.concatenate(parts, axis=1)])
 
 
-def _cross_validated_without(
-    data: Dataset,
-    name: str,
-    fold: Ints,
-    aim: Aim,
-    pins: Mapping[str, str | None],
-    seed: int,
-    jobs: int | None,
-) -> float:
-    """The ROC AUC, on the same folds, of the pinned learner or else of the quick learners' mean."""
+def _without(data: Dataset, name: str) -> Dataset:
     columns = {other: column for other, column in data.columns.items() if other != name}
-    rest = replace(
-        data,
-        features=data.features[list(columns)],
-        columns=columns,
-        insisted=frozenset(columns),
-        findings=[],
-    )
-    if (
-        any(column.kind in ("text", "image") for column in data.columns.values())
-        or pins["pretrain"]
-    ):
+    features, every = data.features[list(columns)], frozenset(columns)
+    return replace(data, features=features, columns=columns, insisted=every, findings=[])
+
+
+def _members(data: Dataset, rest: Dataset, pins: Mapping[str, str | None]) -> list[Recipe]:
+    """The pinned recipe or else the quick ones, for the columns of `rest`. The slowest is first."""
+    if pins["pretrain"] or any(c.kind in ("text", "image") for c in data.columns.values()):
         # The pinned steps may need the very column that is missing, or be far too slow.
-        pins = dict.fromkeys(pins) | {
-            "encode": pins["encode"] if photo_columns(rest.features) else None
-        }
+        encode = pins["encode"] if photo_columns(rest.features) else None
+        pins = dict.fromkeys(pins) | {"encode": encode}
     members = shortlist(rest, "quick", pins, pins["recipe"])
-    recipes = [Recipe.of(thin(_REFITTED_ROWS, len(data.y)), *member.steps) for member in members]
-    scored = thin_classes(data.y, 2 * _REFITTED_ROWS, np.random.default_rng([seed, 10]))[0]
-    tests = ((train, np.intersect1d(test, scored)) for train, test in splits_of(fold))
-    parts = [(train, test) for train, test in tests if len(test)]
-    splits = seeded(parts, seed)
-    tasks = [Task(split, recipe, 0) for split in splits for recipe in recipes]
+    return [Recipe.of(thin(_REFITTED_ROWS, len(data.y)), *member.steps) for member in members]
+
+
+def _out_of_fold(
+    data: Dataset, recipe: Recipe, fold: Ints, scored: Ints, aim: Aim, seed: int, jobs: int | None
+) -> Floats:
+    """The probabilities of the rows `scored`, each from the recipe as fitted to the other folds."""
+    parts = ((train, np.intersect1d(test, scored)) for train, test in splits_of(fold))
+    splits = seeded([(train, test) for train, test in parts if len(test)], seed)
+    tasks = [Task(split, recipe, 0) for split in splits]
+    results = run_tasks(data, [aim.positive], tasks, lambda _, fit: fit(), jobs, silent, "")
     p = np.zeros((len(data.y), len(data.target.classes)))
-    results = run_tasks(rest, [aim.positive], tasks, lambda _, fit: fit(), jobs, silent, "")
-    for task, fitted in zip(tasks, results, strict=True):
-        p[task.split.test] += restored(np.asarray(fitted.plain), fitted.factors) / len(recipes)
-    return _roc_auc(data.y[scored], p[scored], aim)
+    for split, fitted in zip(splits, results, strict=True):
+        p[split.test] = restored(np.asarray(fitted.plain), fitted.factors)
+    return p[scored]

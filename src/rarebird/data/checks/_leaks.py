@@ -158,7 +158,8 @@ def _marked_classes(values: pd.Series, filled: Flags, y: Ints) -> list[int]:
         present, flag = filled & (values != values.mode()[0]).to_numpy(), True
     rows = np.bincount(y)
     hits = np.bincount(y[present], minlength=len(rows))
-    marked = hits > rows / 2
+    # Among several classes, one may have an honest marker, so there must be no doubt about "most".
+    marked = hits > rows / 2 + (np.sqrt(rows) if len(rows) > 2 else 0)
     inside, outside = hits[marked].sum(), hits[~marked].sum()
     if inside < _EVIDENCE or rows[~marked].sum() < 2 * _EVIDENCE:
         return []

@@ -20,6 +20,7 @@ from rarebird.data.dependence._sets import (
 _COLUMNS = 100  # The most columns that are searched.
 _STARTS = 3  # The columns with the most values each begin a search.
 _STEPS = 10
+_FEW_ROWS = 20
 _COARSE = 8  # With fewer columns, coarse values cannot tell subjects apart.
 _JUDGED = 3  # The most promising sets of columns are judged in full.
 _PAIRS = 2_000
@@ -69,15 +70,36 @@ def _candidate(
     needed = 0.5 if weak else 0.06 if unmistakable else 0.2
     pairs = table.pairs(key)
     apart = pairs.not_yet_together(data)
-    if (kappa := label_agreement(data.Y, apart).kappa) < needed:
+    kappa = label_agreement(data.Y, apart).kappa
+    # Whole numbers may come from a timetable or a price list, but several exact readings do not.
+    readings = sum(c.dtype.kind == "M" or (c.iloc[:_PAIRS] % 1 > 0).any() for c in shared)
+    if kappa < needed and not (unmistakable and readings >= 2):
         return None
     # A study of a few subjects has large sets, but then each has a single label.
     one_label = kappa > 0.95 and len(shared) > 1
     codes = without_large_sets(table.sets(key), data.y, 0.2 if one_label else 0.05)
+    sizes = np.bincount(codes + 1)[1:]
+    sizes = sizes[sizes > 0]
     # Nothing but subjects makes most of a table repeat several measurements.
-    throughout = (codes >= 0).mean() > 0.8 and len(apart.rows) > 0.8 * len(pairs.rows)
-    plain = throughout and not weak and len(shared) >= 3 and (unmistakable or one_label)
-    return _Candidate(names, codes, kappa * (codes >= 0).sum(), 0.0 if plain else needed)
+    throughout = sizes.sum() > 0.8 * len(codes) and len(apart.rows) > 0.8 * len(pairs.rows)
+    few_rows = unmistakable and sizes @ sizes <= _FEW_ROWS * sizes.sum()
+    plain = (
+        throughout and (few_rows or (one_label and len(sizes) <= 50)) and _unrelated(shared) >= 3
+    )
+    if kappa < needed and not plain:
+        return None
+    return _Candidate(names, codes, max(kappa, needed) * sizes.sum(), 0.0 if plain else needed)
+
+
+def _unrelated(columns: list[pd.Series]) -> int:
+    """How many of the columns do not mostly follow from earlier ones, as BMI does from weight."""
+    if len(columns) < 2:
+        return len(columns)
+    ranks = (
+        pd.concat([column.iloc[:_ROWS] for column in columns], axis=1).rank(pct=True).fillna(0.5)
+    )
+    unexplained = np.abs(np.diag(np.linalg.qr(ranks - ranks.mean(), mode="r")))
+    return int((unexplained > 0.6 * np.sqrt(len(ranks)) * ranks.std().to_numpy()).sum())
 
 
 class _CodedTable:

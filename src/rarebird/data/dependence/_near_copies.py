@@ -28,13 +28,13 @@ _FAR = 20
 _LINKS = 6  # To its nearest rows, which are enough to join a row to its set.
 
 
-def near_copies(data: Dataset, points: Floats, *, expected: bool, may_overlap: bool) -> Ints | None:
+def near_copies(data: Dataset, points: Floats, *, expected: bool, measured: bool) -> Ints | None:
     """A code for each set of near copies, and -1 for the other rows. None if there are no sets.
 
     A set is a few rows that are much closer to each other than to any other row. Chance makes
     some such sets, so they count only if they share their labels more than close rows usually
-    do, or if copies are `expected`. A sample of a large table decides that. With `may_overlap`,
-    copies that are too far apart to form such sets are looked for too.
+    do, or if copies are `expected`. A sample of a large table decides that. Where the points
+    are `measured`, with no flags or categories, copies that overlap are looked for too.
     """
     rng = np.random.default_rng(0)
     # Identical points have no distance to compare, so one stands for them all.
@@ -57,14 +57,17 @@ def near_copies(data: Dataset, points: Floats, *, expected: bool, may_overlap: b
     judged = len(links.first) - 1 - np.unique(links.first[::-1], return_index=True)[1]
     judged = judged[codes[links.first[judged]] >= 0]
     pairs = Pairs(links.first, links.second, links.outside, codes[links.first]).take(judged)
+    precise = measured and points.shape[1] >= 5
     apart = pairs.not_yet_together(data)
     # Where the known groups explain most of the sets, the rest are no fair sample.
-    verdict = _judge(data, apart, codes) if 2 * len(apart.rows) > len(pairs.rows) else "chance"
+    verdict = (
+        _judge(data, apart, codes, precise) if 2 * len(apart.rows) > len(pairs.rows) else "chance"
+    )
     radius = 0.0
     if verdict == "copies":
         # Where rows are crowded, copies are not isolated, but they are as close as those elsewhere.
         radius = float(np.quantile(links.distances[judged], 0.9))
-    elif may_overlap:
+    elif measured:
         block = distinct[next(nearby_blocks(points[distinct], _BLOCK, rng))]
         radius = _radius_of_shared_labels(data, points, block)
     if not radius and (not len(judged) or (verdict == "chance" and not expected)):
@@ -81,14 +84,16 @@ def near_copies(data: Dataset, points: Floats, *, expected: bool, may_overlap: b
     return without_large_sets(codes[distinct[same]], data.y)
 
 
-def _judge(data: Dataset, pairs: Pairs, codes: Ints) -> Literal["copies", "related", "chance"]:
+def _judge(
+    data: Dataset, pairs: Pairs, codes: Ints, precise: bool
+) -> Literal["copies", "related", "chance"]:
     """Whether the sets nearly always share their label, only tend to, or do so by chance."""
     kappa, excess = label_agreement(data.Y, pairs)
     # Labels that are easy to learn leave little to gain, but copies never differ at all.
     common = (
         np.bincount(data.y[codes >= 0], minlength=len(data.class_counts)) > data.class_counts / 2
     ).any()
-    needed = 0.03 if kappa >= 0.99 and common else _EXCESS
+    needed = 0.03 if precise and kappa >= 0.99 and common else _EXCESS
     if excess < needed or excess_agreement(data, pairs, codes) < needed:
         return "chance"
     return "copies" if kappa >= 0.75 else "related"

@@ -67,7 +67,8 @@ def _clumped_class(values: Floats, classes: list[Ints], suspected: bool) -> Ints
         distances = np.linalg.norm(points[neighbours] - points[queries, None], axis=2)
         logs = np.log(np.maximum(distances, 0.05 * distances[:, 2:] + 1e-9))
         # A few rows that were made right beside a real one are left over, and do no harm.
-        growth.append((np.median if suspected else np.mean)(logs[:, 1] - logs[:, 0]))
+        steps = logs[:, 1] - logs[:, 0]
+        growth.append(np.median(steps) if suspected else steps.mean())
         reach.append(logs[:, 2].mean())
         tied.append((distances[:, 0] == 0).mean())
     most, least = int(np.argmax(growth)), int(np.argmin(growth))

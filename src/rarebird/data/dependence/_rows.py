@@ -100,8 +100,8 @@ def group_related_rows(data: Dataset, sizes_as_read: Ints) -> Reduced:
     expected = data.synthetic_rows > 0
     near = join_groups(
         [
-            near_copies(data, points, expected=expected, may_overlap=smooth)
-            for points, smooth in _spaces(data)
+            near_copies(data, points, expected=expected, measured=measured)
+            for points, measured in _spaces(data)
         ]
     )
     originals, copies = np.full(len(data.y), -1), join_groups([data.copies, near])
