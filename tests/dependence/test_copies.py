@@ -8,7 +8,7 @@ from PIL import Image, ImageEnhance, ImageOps
 import rarebird
 from rarebird.data.dependence._sets import closest_sets
 from rarebird.neighbours import nearby_blocks
-from rarebird.photos import examine, without_filled_corners
+from rarebird.photos import examine, pixels, turned_back
 
 
 @pytest.mark.parametrize(
@@ -105,11 +105,19 @@ def test_a_missing_network_is_told(photos, found):
 
 
 @pytest.mark.parametrize(
-    ("angle", "fill"), [(0, None), (90, None), (-20, "black"), (12, "white"), (45, "black")]
+    ("angle", "fill"), [(0, None), (180, None), (-20, "black"), (12, "white"), (35, "black")]
 )
-def test_only_the_filled_corners_of_a_turn_are_cut(angle, fill, rng, tmp_path):
-    pattern(rng).rotate(angle, fillcolor=fill).save(tmp_path / "a.png")
-    assert bool(without_filled_corners(examine("", str(tmp_path / "a.png"))).edits) == bool(fill)
+@pytest.mark.parametrize("enlarged", [False, True])
+def test_a_turn_with_filled_corners_is_undone(angle, fill, enlarged, rng, tmp_path):
+    picture = pattern(rng).resize((120, 90))
+    picture.rotate(angle, fillcolor=fill, expand=enlarged).save(tmp_path / "a.png")
+    restored = turned_back(examine("", str(tmp_path / "a.png")))
+    assert bool(restored.edits) == bool(fill)
+    if fill:
+        middles = (
+            ImageOps.crop(picture.resize((100, 100)), cut).resize((48, 48)) for cut in range(22)
+        )
+        assert min(np.abs(pixels(restored, 48) - np.array(m, float)).mean() for m in middles) < 8
 
 
 def seen(result):

@@ -13,7 +13,7 @@ from rarebird.photos._decode import (
 )
 from rarebird.photos._edits import CORRUPTIONS, SEGMENTERS
 from rarebird.photos._pixels import ABSENT, Bands, pixels
-from rarebird.photos._turned import without_filled_corners
+from rarebird.photos._turned import turned_back
 
 __all__ = [
     "ABSENT",
@@ -37,5 +37,5 @@ __all__ = [
     "pixels",
     "shorter_side",
     "to_column",
-    "without_filled_corners",
+    "turned_back",
 ]

@@ -87,6 +87,15 @@ CORRUPTIONS = {
 }
 
 
+def _warped(image: Array, matrix: Array) -> Array:
+    """Each pixel comes from the place, (across, down) from the centre, that `matrix` gives it."""
+    from scipy import ndimage
+
+    whole, centre = np.eye(3), np.array([len(image) - 1, len(image) - 1, 0]) / 2
+    whole[:2, :2] = matrix[::-1, ::-1]
+    return ndimage.affine_transform(image, whole, centre - whole @ centre, order=1, mode="nearest")
+
+
 def _changed(image: Array, name: str, numbers: list[float], digest: bytes) -> Any:
     from PIL import Image, ImageFilter
 
@@ -101,6 +110,8 @@ def _changed(image: Array, name: str, numbers: list[float], digest: bytes) -> An
             own * len(image) + numbers[2] * np.arange(len(image)) for own in numbers[:2]
         )
         return image[down.astype(int)][:, across.astype(int)]
+    if name == "warp":
+        return _warped(image, np.reshape(numbers, (2, 2)))
     if name in ("blur", "jpeg") and image.ndim == 3 and image.shape[2] != 3:
         return np.dstack(
             [_changed(band, name, numbers, digest) for band in image.transpose(2, 0, 1)]

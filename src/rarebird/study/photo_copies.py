@@ -16,7 +16,7 @@ from rarebird.data.recognition import CopyIndex
 from rarebird.errors import RarebirdError, count
 from rarebird.forms import Backbone, PhotoCode
 from rarebird.neighbours import nearest
-from rarebird.photos import photo_columns, photos_in, to_column, without_filled_corners
+from rarebird.photos import photo_columns, photos_in, to_column, turned_back
 
 _LEAST_PHOTOS = 24
 _SAMPLE, _AXES = 1_000, 128  # Photos that the whitening is fitted to, and the most axes it keeps.
@@ -96,7 +96,7 @@ def _photo_columns(data: Dataset) -> Iterator[tuple[str, Ints, pd.Series]]:
 
 
 def _prepared(photos: pd.Series) -> pd.Series:
-    return pd.Series(to_column(own and without_filled_corners(own) for own in photos_in(photos)))
+    return pd.Series(to_column(own and turned_back(own) for own in photos_in(photos)))
 
 
 def _whitening(network: Backbone, photos: pd.Series) -> PhotoCode:
