@@ -10,7 +10,7 @@ from rarebird.photos._cell import SIDE, Photo
 
 _DEGREES = [*range(-44, -3, 2), *range(4, 46, 2), 45]
 _SHAPES = 9 / 16, 2 / 3, 3 / 4, 1, 4 / 3, 3 / 2, 16 / 9
-_FIT = 0.75  # The share of the wedges that is filled, less the share of the rim inside them.
+_FIT = 0.85  # The share of the wedges that is filled, less the share of the rim inside them.
 _CORNERS = np.array([[-0.5, -0.5], [0.5, -0.5]])
 
 

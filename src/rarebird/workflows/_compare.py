@@ -27,7 +27,8 @@ from rarebird.workflows._command import fit_command
 from rarebird.workflows._for_pretraining import prepare_pretraining
 from rarebird.workflows._history import versions
 from rarebird.workflows._options import CompareOptions
-from rarebird.workflows._scoring import copies_of_training, resampling
+from rarebird.workflows._overlap import copies_of_training
+from rarebird.workflows._scoring import resampling
 from rarebird.workflows._setup import Setup, set_aside, set_up
 from rarebird.workflows._study_file import is_study, read_study, spelt_out
 

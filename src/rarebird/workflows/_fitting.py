@@ -30,6 +30,7 @@ from rarebird.workflows._fair import check_fair, make_fair
 from rarebird.workflows._for_pretraining import prepare_pretraining
 from rarebird.workflows._history import write_history
 from rarebird.workflows._options import FitOptions
+from rarebird.workflows._overlap import training_indexes, training_prints
 from rarebird.workflows._scoring import (
     actual_labels,
     id_columns,
@@ -37,8 +38,6 @@ from rarebird.workflows._scoring import (
     resampling,
     score,
     score_new,
-    training_indexes,
-    training_prints,
 )
 from rarebird.workflows._setup import Setup, described_columns, set_up
 from rarebird.workflows._verdict import Extras, Verdict

@@ -189,7 +189,10 @@ def _returning(data: Dataset, options: RunOptions) -> Flags | None:
     if data.dates is None or data.together is None:
         return None
     late, early = hold_out_latest(data.dates, options.holdout or LATEST)
-    return np.isin(data.together[late], data.together[early])
+    returning = np.isin(data.together[late], data.together[early])
+    # A few repeated rows are no reason to speak of subjects.
+    has_subjects = data.groups is not None or data.subject_columns or returning.mean() >= 0.05
+    return returning if has_subjects else None
 
 
 def _positive(data: Dataset, wanted: object, one_of_several: bool) -> int:

@@ -8,6 +8,7 @@ from scipy.special import bdtrc
 
 from rarebird.arrays import Flags, Floats, Ints, as_numbers, ratio, thin_classes
 from rarebird.data.checks._follow_up import is_follow_up
+from rarebird.data.checks._strength import EVIDENCE, STRONG, column_strength, crosstab, is_strong
 from rarebird.data.dataset import Dataset
 from rarebird.data.names import named_after, records_outcome, words
 from rarebird.errors import RarebirdError, count, listing
@@ -16,8 +17,6 @@ from rarebird.photos import photo_columns
 
 _Reasons = dict[str, tuple[Code, str]]
 
-_STRONG = 0.97
-_EVIDENCE = 10  # rows on each side of a pattern before it is believed
 _SAMPLE = 10_000
 _WORD_COUNTS = 200  # In a table with more columns, a flag that marks a class is likely a keyword.
 _WHEN = "If it is known when a prediction is needed, bring it back with --keep."
@@ -77,7 +76,7 @@ def _judge(data: Dataset, idle: set[str]) -> tuple[_Reasons, _Reasons, list[str]
             values = values.iloc[sample]
             if reason := _leak_in_values(values, filled[sample], data.y[sample], data):
                 reasons[name] = reason[0], f"{reason[1]} {_WHEN}"
-            elif len(sample) >= 3 * _EVIDENCE and _is_strong(values, data.y[sample]):
+            elif len(sample) >= 3 * EVIDENCE and is_strong(values, data.y[sample]):
                 strong.append(name)
     target, leaks = data.target.column.name, [*reasons]
     for name in data.columns.keys() - reasons.keys() - {*photo_columns(data.features)}:
@@ -85,7 +84,7 @@ def _judge(data: Dataset, idle: set[str]) -> tuple[_Reasons, _Reasons, list[str]
             # A name is only a hint, so the values must bear it out. Beside a column that was shown
             # to leak, any clear link with the label will do.
             strength = column_strength(data.features[name].iloc[sample], data.y[sample])
-            enough = _STRONG if source == target else 1 / len(data.target.classes) + 0.15
+            enough = STRONG if source == target else 1 / len(data.target.classes) + 0.15
             if records_outcome(name, source) or strength >= enough:
                 why = f"it is named after {source!r}, and may come from it."
                 reasons[name] = "leak-name", f"{why} {_WHEN}"
@@ -133,11 +132,11 @@ def _follows_sorted_file(numbers: Floats, y: Ints) -> bool:
     """Whether the values run one way through the file, in which the classes follow each other."""
     changes = np.count_nonzero(np.diff(y))
     by_chance = len(y) * (1 - ((np.bincount(y) / len(y)) ** 2).sum())
-    if by_chance < _EVIDENCE or changes > max(y.max() + 2, 0.1 * by_chance):
+    if by_chance < EVIDENCE or changes > max(y.max() + 2, 0.1 * by_chance):
         return False
     steps = np.sign(np.diff(numbers[~np.isnan(numbers)]))
     moves = np.count_nonzero(steps)
-    if (numbers % 1 > 0).any() or moves < max(2 * _EVIDENCE, len(y) / 5):
+    if (numbers % 1 > 0).any() or moves < max(2 * EVIDENCE, len(y) / 5):
         return False  # A measurement, by which the file was sorted.
     one_way = abs(steps.sum()) >= 0.9 * moves
     # A number that starts again in each class tells nothing.
@@ -161,7 +160,7 @@ def _marked_classes(values: pd.Series, filled: Flags, y: Ints) -> list[int]:
     # Among several classes, one may have an honest marker, so there must be no doubt about "most".
     marked = hits > rows / 2 + (np.sqrt(rows) if len(rows) > 2 else 0)
     inside, outside = hits[marked].sum(), hits[~marked].sum()
-    if inside < _EVIDENCE or rows[~marked].sum() < 2 * _EVIDENCE:
+    if inside < EVIDENCE or rows[~marked].sum() < 2 * EVIDENCE:
         return []
     # What a rare class lacks may be honest: nobody with ovarian cancer is male.
     if marked[rows.argmax()] and (flag or marked.sum() > 1):
@@ -184,7 +183,7 @@ def _blanks_tell(filled: Flags, data: Dataset) -> str | None:
     hits = np.bincount(data.y[filled], minlength=len(rows))
     side = hits > rows / 2
     inside, outside = rows[side].sum(), rows[~side].sum()
-    if min(inside, outside) < _EVIDENCE:
+    if min(inside, outside) < EVIDENCE:
         return None
     # Measured against the smaller side, so that a rare class's pattern is not lost in the rest.
     # Some of its rows may lack the pattern (a date of death is not always recorded).
@@ -206,37 +205,21 @@ def _nearly_empty(filled: Flags, data: Dataset) -> bool:
     return bool(n < 100 and bdtrc(hits - 1, n, rows / rows.sum()).min() > 0.01 / len(rows))
 
 
-def _crosstab(codes: Ints, y: Ints) -> Floats:
-    classes = (np.cumsum(np.bincount(y) > 0) - 1)[y]
-    width = classes.max() + 1
-    cells = np.bincount(codes * width + classes, minlength=(codes.max() + 1) * width)
-    return cells.reshape(-1, width).astype(float)
-
-
-def _recall_by_level(table: Floats) -> Floats:
-    """Each class's recall when a row gets the label of the other rows at its level."""
-    rows = table.sum(axis=0)
-    scores = table / rows
-    order = np.sort(scores, axis=1)
-    rival = np.where(scores >= order[:, -1:], order[:, -2:-1], order[:, -1:])
-    return (table * ((table - 1) / rows > rival)).sum(axis=0) / rows
-
-
 def _is_code_for_label(values: pd.Series, y: Ints) -> bool:
     numeric = values.dtype.kind == "f"
-    if values.dtype.kind == "M" or len(y) < 2 * _EVIDENCE:
+    if values.dtype.kind == "M" or len(y) < 2 * EVIDENCE:
         return False
     if numeric and (values.to_numpy() % 1 > 0).any():
         return False
-    table = _crosstab(pd.factorize(values, sort=True, use_na_sentinel=False)[0], y)
+    table = crosstab(pd.factorize(values, sort=True, use_na_sentinel=False)[0], y)
     repeated = table[table.sum(axis=1) > 1]
     rows = repeated.sum(axis=0)
-    if rows.sum() < 0.5 * len(y) or rows.sum() - rows.max() < _EVIDENCE / 2:
+    if rows.sum() < 0.5 * len(y) or rows.sum() - rows.max() < EVIDENCE / 2:
         return False
     wrong = (repeated.sum(axis=1) - repeated.max(axis=1)).sum()
     # Among many names a few are mistyped. A handful of levels that are only nearly pure is more
     # likely a very good predictor.
-    allowed = 0.1 if len(repeated) >= 2 * _EVIDENCE else 0.02
+    allowed = 0.1 if len(repeated) >= 2 * EVIDENCE else 0.02
     if wrong > allowed * (rows.sum() - rows.max()):
         return False
     if not numeric or "code" in words(str(values.name)):
@@ -245,35 +228,3 @@ def _is_code_for_label(values: pd.Series, y: Ints) -> bool:
     classes, changes = table.shape[1], np.count_nonzero(np.diff(table.argmax(axis=1)))
     few_values = len(table) <= classes + 1 or (len(table) <= 12 and changes >= classes)
     return few_values or changes > 3 * classes
-
-
-def _is_strong(values: pd.Series, y: Ints) -> bool:
-    """Whether it nearly gives the label, or one value alone marks most of a smaller class."""
-    if column_strength(values, y) >= _STRONG:
-        return True
-    table = _crosstab(pd.factorize(values, use_na_sentinel=False)[0], y)
-    rows = table.sum(axis=0)
-    tells = (table >= 0.98 * table.sum(axis=1, keepdims=True)) & (
-        table >= np.maximum(0.75 * rows, _EVIDENCE)
-    )
-    return bool(tells[:, rows < rows.max()].any())
-
-
-def column_strength(values: pd.Series, y: Ints) -> float:
-    """The balanced accuracy that one column gives alone, leaving each row out in turn."""
-    if values.dtype.kind in "fM":
-        numbers = as_numbers(values)
-        # Cut within each class, so that a rare class gets bins of its own.
-        order = np.argsort(numbers)
-        mass = np.cumsum(ratio(np.ones(1), np.bincount(y))[y[order]])
-        bins = int(np.clip(np.sqrt(len(y)), 4, 64))
-        edges = numbers[order[np.searchsorted(mass, np.arange(1, bins) / bins * mass[-1])]]
-        # And at the ends of each class, so that a clean separation is seen as one.
-        ends = [numbers[y == k] for k in np.flatnonzero(np.bincount(y) >= _EVIDENCE)[:8]]
-        lows = np.nextafter([np.fmin.reduce(own) for own in ends], -np.inf)
-        edges = np.unique(np.r_[edges, lows, [np.fmax.reduce(own) for own in ends]])
-        codes = np.where(np.isnan(numbers), len(edges) + 1, np.searchsorted(edges, numbers))
-    else:
-        codes = pd.factorize(values, use_na_sentinel=False)[0]
-    table = _crosstab(codes, y)
-    return float(_recall_by_level(table).mean()) if table.shape[1] > 1 else 0.0

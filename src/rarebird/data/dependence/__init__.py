@@ -13,11 +13,9 @@ from rarebird.data.dependence._measurements import (
 from rarebird.data.dependence._partial_ids import partial_ids
 from rarebird.data.dependence._photos import similar_photos
 from rarebird.data.dependence._rows import (
-    Reduced,
     find_time_blocks,
     group_by_time,
     group_related_rows,
-    without_synthetic_rows,
 )
 from rarebird.data.dependence._sets import (
     is_together,
@@ -32,11 +30,11 @@ from rarebird.data.dependence._subject_codes import (
     shares_label,
     subject_evidence,
 )
+from rarebird.data.dependence._synthetic_rows import without_synthetic_rows
 from rarebird.data.dependence._texts import min_hashes, ngram_sets
 
 __all__ = [
     "Evidence",
-    "Reduced",
     "as_matrix",
     "centre_and_scale",
     "find_time_blocks",

@@ -1,16 +1,13 @@
-"""Runs the checks on a table's rows, and words what they find."""
+"""Runs the checks that keep a table's rows together, and words what they find."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from rarebird.arrays import Floats, Ints
 from rarebird.data.dataset import Dataset
 from rarebird.data.dependence._controls import as_points
 from rarebird.data.dependence._fixed_measurements import shared_values
-from rarebird.data.dependence._interpolation import InseparableError, interpolated_rows
 from rarebird.data.dependence._measurements import (
     as_matrix,
     centre_and_scale,
@@ -18,78 +15,22 @@ from rarebird.data.dependence._measurements import (
     standardised,
 )
 from rarebird.data.dependence._near_copies import near_copies
-from rarebird.data.dependence._oversampling import oversampled_class, surplus_copies
 from rarebird.data.dependence._sets import keep_together, pairs_within
+from rarebird.data.dependence._synthetic_rows import (
+    Reduced,
+    refuse_leftovers,
+    without_surplus_copies,
+)
 from rarebird.data.dependence._texts import similar_texts
 from rarebird.data.dependence._time_blocks import runs_in_time, time_blocks
 from rarebird.data.folds import join_groups
 from rarebird.data.frames import text_columns
-from rarebird.errors import RarebirdError, count, listing
+from rarebird.errors import count, listing
 
 _COLUMNS = 100  # The most columns on which rows are compared.
 _FEW_MEASUREMENTS = 6
 _MANY_ITEMS = 12  # With no measurement, a row needs this many answers to be recognisable.
 _OVERRULE = "If the rows are unrelated, add --groups none."
-
-
-class Reduced(NamedTuple):
-    """A dataset without its synthetic rows."""
-
-    data: Dataset
-    #: Positions in the table: the copies that were set aside, and the original of each.
-    copies: Ints
-    originals: Ints
-
-
-def without_synthetic_rows(data: Dataset) -> Dataset:
-    """Set aside the rows that an oversampler interpolated, or stop if they cannot be picked out."""
-    if data.labels is not None or not (names := _number_columns(data)):
-        return data
-    try:
-        made = interpolated_rows(as_matrix(data.features[names]), data.y, data.groups)
-    except InseparableError as error:
-        raise _ask_for_original(data, error.label) from None
-    if not made.any():
-        return data
-    classes = listing(np.array(data.target.classes)[np.unique(data.y[made])], 4)
-    data = data.take(np.flatnonzero(~made))
-    data.synthetic_rows += int(made.sum())
-    message = (
-        f"Set aside {count(int(made.sum()), 'row')} of {classes} that an oversampler such as SMOTE "
-        "seems to have made from other rows. Only the real rows are trained on and scored. Use "
-        "the original file if you have it. If every row is real, add --groups none."
-    )
-    data.note("synthetic-rows", None, message)
-    return data
-
-
-def _number_columns(data: Dataset) -> list[str]:
-    return [name for name, column in data.columns.items() if column.kind == "number"][:_COLUMNS]
-
-
-def _ask_for_original(data: Dataset, label: int) -> RarebirdError:
-    return RarebirdError(
-        f"Many rows of {data.target.classes[label]!r} seem to have been made from other rows, as "
-        "SMOTE makes them, and they cannot be told from the real rows. No figure would hold on new "
-        "data. Give the original file, and add --sampler smote to resample inside each fold. If "
-        "every row is real, add --groups none."
-    )
-
-
-def _refuse_leftovers(data: Dataset, sizes_as_read: Ints) -> None:
-    """Stop if the classes were evened out, and one of them still holds synthetic rows."""
-    balanced = np.flatnonzero(sizes_as_read >= 0.95 * sizes_as_read.max())
-    suspected = data.synthetic_rows > 0
-    if len(balanced) < 2 or data.labels is not None or data.blocks is not None:
-        return
-    if data.groups is not None:
-        data = data.take(np.unique(data.groups, return_index=True)[1])
-    values = as_matrix(data.features[_number_columns(data)])
-    if (
-        values.size
-        and (label := oversampled_class(values, data.y, balanced, suspected=suspected)) is not None
-    ):
-        raise _ask_for_original(data, label)
 
 
 def group_related_rows(data: Dataset, sizes_as_read: Ints) -> Reduced:
@@ -104,16 +45,8 @@ def group_related_rows(data: Dataset, sizes_as_read: Ints) -> Reduced:
             for points, measured in _spaces(data)
         ]
     )
-    originals, copies = np.full(len(data.y), -1), join_groups([data.copies, near])
-    if data.labels is None and copies is not None:
-        originals = _surplus(data, copies)
-        if data.groups is not None:  # The ill may well be seen more often.
-            originals[(originals >= 0) & (data.groups == data.groups[originals])] = -1
-    surplus, kept = np.flatnonzero(originals >= 0), np.flatnonzero(originals < 0)
-    reduced = Reduced(data.take(kept), data.rows[surplus], data.rows[originals[surplus]])
-    if len(surplus):
-        _note_surplus(reduced.data, data.y[surplus])
-    _refuse_leftovers(reduced.data, sizes_as_read)
+    reduced, kept = without_surplus_copies(data, join_groups([data.copies, near]))
+    refuse_leftovers(reduced.data, sizes_as_read)
     _group_subjects(reduced.data)
     if near is not None and not _mostly_together(reduced.data, near[kept]):
         _group_copies(reduced.data, near[kept], None, "near copies of a row")
@@ -138,30 +71,6 @@ def _spaces(data: Dataset) -> Iterator[tuple[Floats, bool]]:
         yield as_points(data.features[every[:_COLUMNS]].astype(answers)), False
 
 
-def _surplus(data: Dataset, copies: Ints) -> Ints:
-    """Once a class is known to be enlarged, its repeats that chance might explain count too."""
-    originals = surplus_copies(copies, data.y)
-    rows = np.flatnonzero(np.isin(data.y, data.y[originals >= 0]))
-    if not len(rows):
-        return originals
-    identical = np.full(len(data.y), -1)
-    identical[rows] = pd.factorize(
-        pd.util.hash_pandas_object(data.features.iloc[rows], index=False)
-    )[0]
-    return surplus_copies(np.asarray(join_groups([copies, identical])), data.y)
-
-
-def _note_surplus(data: Dataset, labels: Ints) -> None:
-    data.synthetic_rows += len(labels)
-    message = (
-        f"Set aside {count(len(labels), 'row')} of "
-        f"{listing(np.array(data.target.classes)[np.unique(labels)], 4)} that copy other rows, as "
-        "after oversampling. They would make that class seem commoner than it is, so each case "
-        "counts once. If every row is a case of its own, add --groups none."
-    )
-    data.note("synthetic-rows", None, message)
-
-
 def _group_subjects(data: Dataset) -> None:
     if not (found := shared_values(data, measurements(data, _COLUMNS, ("number", "date")))):
         return
@@ -171,8 +80,8 @@ def _group_subjects(data: Dataset) -> None:
         subjects = len(np.unique(codes[codes >= 0]))
         message = (
             f"{count(int((codes >= 0).sum()), 'row')} seem to come from "
-            f"{count(subjects, 'subject')}, since they share their {listing(names)} and tend to "
-            "share their label. Each subject's rows are kept together, so the model is tested on "
+            f"{count(subjects, 'subject')}, since they share their {listing(names)}. "
+            "Each subject's rows are kept together, so the model is tested on "
             f"subjects that it has not seen. {_OVERRULE}"
         )
         data.note("repeated-subjects", None, message)
