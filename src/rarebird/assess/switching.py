@@ -42,11 +42,13 @@ class Switching:
         moved = np.flatnonzero(last & ~first)
         moved = moved[np.argsort(self.turn[moved], kind="stable")]
         changes = (self.own[moved].astype(float) - self.usual[moved])[:, None] * weights[moved]
-        sums = np.vstack([np.where(first, self.own, self.usual) @ weights, changes]).cumsum(axis=0)
+        start: Floats = np.where(first, self.own, self.usual)
+        sums = np.vstack([start @ weights, changes]).cumsum(axis=0)
         return sums[np.searchsorted(self.turn[moved], self.steps)]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
-        return np.asarray(np.where(self.turn < self.steps[:, None], self.own, self.usual), dtype)
+        matrix: Floats = np.where(self.turn < self.steps[:, None], self.own, self.usual)
+        return np.asarray(matrix, dtype)
 
     def astype(self, dtype: Any) -> Floats:
         return np.asarray(self, dtype)

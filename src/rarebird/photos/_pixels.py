@@ -71,13 +71,13 @@ class Bands(NamedTuple):
 
 def _limits(values: Floats) -> Floats:
     """Each band's range, without its rarest extremes or any gaps."""
-    ends = np.array(
-        [
-            np.quantile(there, [0.001, 0.999]) if len(there := band[np.isfinite(band)]) else [0, 0]
-            for band in values.T
-        ]
-    ).T
-    return np.array([ends[0], np.where(ends[1] > ends[0], ends[1], ends[0] + abs(ends[0]) + 1)])
+    ends = np.zeros((2, values.shape[1]))
+    for band, column in enumerate(values.T):
+        if len(finite := column[np.isfinite(column)]):
+            ends[:, band] = np.quantile(finite, [0.001, 0.999])
+    flat = ends[1] <= ends[0]
+    ends[1, flat] = ends[0, flat] + np.abs(ends[0, flat]) + 1
+    return ends
 
 
 def pixels(photo: Photo, side: int, bands: Bands | None = None) -> Array:

@@ -75,7 +75,8 @@ class RandomUnderSampler(Sampler):
 def _with_a_stranger(job: Job, rows: Ints) -> tuple[Ints, Ints]:
     """A class and one other row, since the library wants two classes; and which are its own."""
     stranger = np.argmax(job.y != job.y[rows[0]])
-    return np.append(rows, stranger), np.append(np.ones(len(rows), int), 0)
+    members: Ints = np.ones(len(rows), int)
+    return np.append(rows, stranger), np.append(members, 0)
 
 
 class _Lookup(BaseEstimator):
