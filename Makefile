@@ -29,5 +29,5 @@ generated: .venv/dev
 	touch $@
 
 .venv/dev: pyproject.toml .venv/pyvenv.cfg
-	$(BIN)/python -m pip install --quiet -e ".[dev]"
+	$(BIN)/python -m pip install --quiet $(PIP_FLAGS) -e ".[dev]"
 	touch $@ .venv/plain

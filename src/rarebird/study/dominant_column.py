@@ -1,6 +1,7 @@
 """Whether one column carries most of a model's skill, as a leak that no check knows would."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -84,11 +85,12 @@ def dominant_column(
                 break
         return figure
 
-    try:
-        figure = without(_members(data, rest, pins))
-    except RarebirdError:  # The pinned steps cannot do without that column.
-        figure = without(_members(data, rest, dict.fromkeys(pins)))
-    return DominantColumn(name, auc, figure) if figure < halfway else None
+    # The pinned steps may need that very column, and the default ones a network that is not there.
+    for steps in (pins, dict.fromkeys(pins)):
+        with suppress(RarebirdError):
+            figure = without(_members(data, rest, steps))
+            return DominantColumn(name, auc, figure) if figure < halfway else None
+    return None
 
 
 def _roc_auc(y: Ints, p: Floats, aim: Aim) -> float:

@@ -29,10 +29,11 @@ def similar_photos(data: Dataset, rows: Ints, vectors: Floats) -> Ints:
     steps: list[Ints] = [np.arange(len(rows))]
     for least in _STEPS:
         steps.append(_merged(vectors, steps[-1], least, rng))
-    chosen = 1
+    # Among few photos there are few axes, and chance leaves wider gaps.
+    chosen, wide = 1, max(0.2, 1.9 / vectors.shape[1] ** 0.5)
     for step, (before, after) in enumerate(pairwise(steps), start=1):
         pairs, gap = _new_links(vectors, before, after, rng)
-        stand_out = gap >= 0.2 and len(pairs.rows) >= min(0.05 * len(rows), _JUDGED)
+        stand_out = gap >= wide and len(pairs.rows) >= min(0.05 * len(rows), _JUDGED)
         if stand_out or (gap >= 0.08 and label_agreement(Y, pairs).excess >= 0.25):
             chosen = step
     # Where nearly every photo has a copy, the rest probably have one that is harder to see.
