@@ -214,7 +214,7 @@ def alarms(args):
                 f"{path.name}: {now:.3f}, and {ungrouped:.3f} with --groups none. {found}",
                 flush=True,
             )
-    if not args.only:
+    if args.only in "invented":
         rng, fired = np.random.default_rng(0), Counter()
         for _ in range(200):
             frame = planted.independent(rng)

@@ -212,3 +212,11 @@ def test_training_rows_with_one_value_measured_again_are_found(noise, forest, rn
     train = noise(600)
     again = train[:200].assign(x0=rng.normal(size=200))
     assert seen(rarebird.evaluate(forest(train).model, again))[-1].startswith("200 of these 200")
+
+
+def test_copies_that_keep_some_of_their_whole_numbers(noise, jitter, forest, split_share):
+    """Most copies pass for rows of one subject, and the others must not be forgotten."""
+    source = np.arange(400).repeat(4)
+    frame = jitter(noise(400, 12).iloc[source], 0.03)
+    frame.loc[:, "x0":"x11"] = (frame.loc[:, "x0":"x11"] * np.geomspace(3, 30, 12)).round()
+    assert split_share(forest(frame), source) < 0.03

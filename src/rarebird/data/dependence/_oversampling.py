@@ -96,7 +96,7 @@ def _smoothed_class(values: Floats, classes: list[Ints]) -> Ints | None:
         peaks = (sizes[:, 1:-1] > 3 * np.maximum(sizes[:, :-2], sizes[:, 2:]) + 8).sum(axis=1)
         lone = sizes[:, 1:-1] - (sizes[:, :-2] + sizes[:, 2:]) / 2
         heaped = np.maximum(lone, 0)[:, lone[peaks.argmax()] > 8].sum(axis=1) / len(samples[0])
-        votes += (peaks.max() >= 4) & (heaped < 0.55 * heaped[peaks.argmax()])
+        votes += (peaks.max() >= 4) & (heaped < 0.7 * heaped[peaks.argmax()])
     return (
         classes[int(votes.argmax())] if votes.max() >= (1 if values.shape[1] < 4 else 2) else None
     )

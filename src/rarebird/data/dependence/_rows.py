@@ -48,7 +48,10 @@ def group_related_rows(data: Dataset, sizes_as_read: Ints) -> Reduced:
     reduced, kept = without_surplus_copies(data, join_groups([data.copies, near]))
     refuse_leftovers(reduced.data, sizes_as_read)
     _group_subjects(reduced.data)
-    if near is not None and not _mostly_together(reduced.data, near[kept]):
+    if near is not None and _mostly_together(reduced.data, near[kept]):
+        # These are further rows of the subjects that were found, and need no finding of their own.
+        keep_together(reduced.data, near[kept], None)
+    elif near is not None:
         _group_copies(reduced.data, near[kept], None, "near copies of a row")
     for name in text_columns(data.features):
         codes = similar_texts(reduced.data, reduced.data.features[name])
@@ -88,7 +91,7 @@ def _group_subjects(data: Dataset) -> None:
 
 
 def _mostly_together(data: Dataset, codes: Ints) -> bool:
-    """Whether the groups so far explain these sets, so that what is left of them is chance."""
+    """Whether the groups so far already join most of the rows of these sets."""
     pairs = pairs_within(codes, np.random.default_rng(0))
     return len(pairs.not_yet_together(data).rows) < 0.5 * len(pairs.rows)
 

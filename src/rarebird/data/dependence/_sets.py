@@ -133,7 +133,7 @@ def closest_sets(
 
 
 def keep_together(
-    data: Dataset, codes: Ints, description: str, *, however_large: bool = False
+    data: Dataset, codes: Ints, description: str | None, *, however_large: bool = False
 ) -> int:
     """Make every split keep these sets whole. Return by how many the groups became fewer.
 
@@ -151,7 +151,8 @@ def keep_together(
     if np.bincount(joined).max() > limit and not however_large:
         return 0
     data.together = joined
-    data.kept_together = tuple(dict.fromkeys([*data.kept_together, description]))
+    if description:
+        data.kept_together = tuple(dict.fromkeys([*data.kept_together, description]))
     return fewer
 
 

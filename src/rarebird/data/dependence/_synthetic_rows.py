@@ -64,7 +64,7 @@ def _ask_for_original(data: Dataset, label: int) -> RarebirdError:
 
 def refuse_leftovers(data: Dataset, sizes_as_read: Ints) -> None:
     """Stop if the classes were evened out, and one of them still holds synthetic rows."""
-    balanced = np.flatnonzero(sizes_as_read >= 0.95 * sizes_as_read.max())
+    balanced = np.flatnonzero(sizes_as_read >= 0.92 * sizes_as_read.max())
     suspected = data.synthetic_rows > 0
     if len(balanced) < 2 or data.labels is not None or data.blocks is not None:
         return
