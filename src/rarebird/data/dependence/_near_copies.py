@@ -17,6 +17,7 @@ from rarebird.data.dependence._sets import (
     without_large_sets,
 )
 from rarebird.neighbours import nearby_blocks, nearest_others
+from rarebird.parallel import current_jobs, run_all
 
 _BLOCK = 2_500  # Rows that are compared with each other.
 _NEIGHBOURS = 48  # A set can have up to this many rows.
@@ -44,10 +45,13 @@ def near_copies(data: Dataset, points: Floats, *, expected: bool, measured: bool
         return None
 
     def search(blocks: int | None, neighbours: int, radius: float = 0.0) -> _Links:
-        found = [
-            _links(points, distinct[block], neighbours, radius)
-            for block in islice(nearby_blocks(points[distinct], _BLOCK, rng), blocks)
-        ]
+        # The time grows with the size of a block, so a large table is searched in smaller ones.
+        size = _BLOCK if blocks or len(distinct) < 8 * _BLOCK else max(500, 25 * neighbours)
+        found = run_all(
+            lambda block: _links(points, distinct[block], neighbours, radius),
+            islice(nearby_blocks(points[distinct], size, rng), blocks),
+            current_jobs(),
+        )
         return _Links(*map(np.concatenate, zip(*found, strict=True)))
 
     links = search(1 + len(distinct) // (20 * _BLOCK), _NEIGHBOURS)
