@@ -249,7 +249,9 @@ def speed(args):
     rng, rows = np.random.default_rng(0), []
     checks_and_fit(planted.noise(300, 6, rng), target="y")  # for the imports
     sources = [
-        (path.name, path, options) for path, options in honest_data() if "cifar" not in path.name
+        (f"{path.parent.name}/{path.name}", path, options)
+        for path, options in honest_data()
+        if "cifar" not in path.name
     ]
     for n in (10_000, 100_000, 1_000_000):
         sources.append((f"invented, {n:,} × 30", planted.noise(n, 30, rng), {"target": "y"}))
